@@ -115,20 +115,33 @@ impl Input {
 
     /// The same input in another version.
     pub fn renamed(&self, naming: &dyn Naming) -> Self {
-        if naming.is_unchanged() {
-            return self.clone();
+        match self.route() {
+            _ if naming.is_unchanged() => self.clone(),
+            Route::Parameter(position) => Route::Parameter(naming.parameter(*position)).into(),
+            Route::Global(key) => Route::Global(naming.symbol(key)).into(),
+            Route::Member(of, member) => Route::Member(of.renamed(naming), naming.member(member)).into(),
+            _ => self.with_parts(|it| it.renamed(naming)),
         }
-        let own = |input: &Self| input.renamed(naming);
+    }
+
+    /// The same input of a run in which each outside function has been called so many times before.
+    pub fn after_answers(&self, earlier: &mut impl FnMut(&Self) -> u32) -> Self {
+        match self.route() {
+            Route::Answer(of, count) => Route::Answer(of.after_answers(earlier), count + earlier(of)).into(),
+            _ => self.with_parts(|it| it.after_answers(earlier)),
+        }
+    }
+
+    /// With others in place of the inputs that its last step names.
+    fn with_parts(&self, mut own: impl FnMut(&Self) -> Self) -> Self {
         Self::from(match self.route() {
-            Route::Parameter(position) => Route::Parameter(naming.parameter(*position)),
-            Route::Global(key) => Route::Global(naming.symbol(key)),
-            Route::Outside(_) => return self.clone(),
+            Route::Parameter(_) | Route::Global(_) | Route::Outside(_) => return self.clone(),
             Route::Answer(of, count) => Route::Answer(own(of), *count),
             Route::Argument(of, position) => Route::Argument(own(of), *position),
             Route::Errno(of) => Route::Errno(own(of)),
             Route::Changed(of, by) => Route::Changed(own(of), by.iter().map(own).collect()),
             Route::Target(of) => Route::Target(own(of)),
-            Route::Member(of, member) => Route::Member(own(of), naming.member(member)),
+            Route::Member(of, member) => Route::Member(own(of), member.clone()),
             Route::Index(of, index) => Route::Index(own(of), *index),
             Route::Bits(of, first, width) => Route::Bits(own(of), *first, *width),
             Route::IsNull(of) => Route::IsNull(own(of)),

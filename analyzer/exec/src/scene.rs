@@ -25,7 +25,7 @@ pub enum Deed {
     Call(Name, Yield),
     /// Points a member of a variable to the one argument, and sets another to its length.
     Attach(Variable, [Name; 2]),
-    /// Sets a member behind a handle to the one argument, which is a number or null. Only a test does so.
+    /// Sets a member behind a handle to the one argument, which is a number, null or a buffer. Only a test does so.
     Set(Variable, Vec<Link>),
 }
 
@@ -34,7 +34,7 @@ pub enum Deed {
 pub struct Link {
     /// The struct that it is cast to, as the tested file spells it.
     pub cast: Option<Name>,
-    /// With those that hold it, as in `a.b`.
+    /// With what holds it, as in `a.b` or `a[1].b`.
     pub member: Name,
 }
 
@@ -71,6 +71,8 @@ pub enum Argument {
     Function(Name),
     /// Where the bytes of the buffer before it end.
     End,
+    /// What the rest of the seed gives this parameter, as if there were no scene. Only a test's last call has any.
+    Invented,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -159,6 +161,15 @@ impl Scene {
         self.0.iter().any(|act| matches!(act.deed, Deed::Set(..)))
     }
 
+    /// Whether the last call's argument at a position is left to the rest of the seed.
+    pub fn invents(&self, position: usize) -> bool {
+        self.0.last().and_then(|act| act.arguments.get(position)) == Some(&Argument::Invented)
+    }
+
+    pub fn has_inventions(&self) -> bool {
+        self.0.last().is_some_and(|act| act.arguments.contains(&Argument::Invented))
+    }
+
     /// The highest number that one of its variables has.
     pub fn last_variable(&self) -> u32 {
         let number = |it: &Argument| {
@@ -189,7 +200,7 @@ impl Scene {
 }
 
 impl Seed {
-    /// If it has one, its other values are only answers from outside.
+    /// If it has one, its other values are only answers from outside and invented arguments.
     pub fn scene(&self) -> Option<&Scene> {
         if let Datum::Scene(scene) = &self.0.last()?.value { Some(scene) } else { None }
     }

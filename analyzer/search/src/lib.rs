@@ -53,8 +53,8 @@ pub use self::relatives::lenders;
 pub use self::request::Request;
 pub use self::reuse::{Extent, Reuse};
 pub use self::scenes::{
-    Built, Critic, Leads, MOST_AIMED_STEPS, Rehearsal, Steadiness, builders, built_inputs, can_be_staged,
-    flatten, has_a_blank, performed, restage, seek_scene,
+    Built, Critic, Leads, MOST_AIMED_STEPS, Rehearsal, Steadiness, builders, built_inputs, can_be_invented,
+    can_be_staged, flatten, has_a_blank, invent_lengths, performed, restage, seek_scene,
 };
 pub use self::share::path_shares;
 pub use self::sharpen::{Sharpened, sharpen};

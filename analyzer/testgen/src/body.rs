@@ -1,9 +1,10 @@
 //! One test: its input, the calls that it expects, the call, and the checks of the outcome.
 
-use crate::nans::drop_nan_signs;
+use std::collections::BTreeMap;
+
 use pathlens_ir::{Function, Instruction, SymbolRef, TypeRef};
 use pathlens_report::describe::last_choice;
-use pathlens_search::{Datum, OutsideCall, Root, Test};
+use pathlens_search::{Datum, ObjectKind, OutsideCall, Root, Test};
 
 use crate::built::{self, Tail};
 use crate::check::Check;
@@ -13,6 +14,7 @@ use crate::environment::{Environment, drop_unread_errors};
 use crate::hidden::{cover_inputs, cover_outputs, flatten_hidden_objects};
 use crate::inputs::{Setup, declared_length, has_variable_rows, is_argument_list};
 use crate::naming::{Scope, past_macros};
+use crate::nans::drop_nan_signs;
 use crate::outcome::Checker;
 use crate::outside::{Header, is_from_library};
 use crate::script::{ANY, JUMPS, Script};
@@ -48,9 +50,10 @@ pub(crate) fn write_test(case: &Case, style: Style) -> Result<Draft> {
     setup.objects()?;
     let script = Script::new(case, values, &mut setup, &mut scope)?;
     let mut environment = Environment::new(case, &test)?;
+    let arguments = invented_arguments(case, values, &mut setup, &mut scope)?;
     let (before, call) = match &cast {
-        Some(cast) => cast.calls(style, !environment.failing.is_empty(), &scope, &mut draft)?,
-        None => (vec![], invented_call(case, values, &mut setup, &mut scope, &mut draft.needs)?),
+        Some(cast) => cast.calls(&arguments, style, !environment.failing.is_empty(), &scope, &mut draft)?,
+        None => (vec![], invented_call(case, values, &mut setup, arguments, &mut draft.needs)?),
     };
     let (declarations, accesses) = (setup.into_lines(), device::accesses(&test)?);
     let arranged = [&declarations[..], &before, &[format!("{call};")]].concat();
@@ -97,10 +100,10 @@ fn prepared(case: &Case, function: &Function, style: Style) -> Result<Test> {
     if !style.is_exhaustive {
         drop_unread_errors(case, &mut test);
     }
+    for object in test.objects.iter_mut().filter(|it| it.kind != ObjectKind::Allocated) {
+        object.count = object.count.max(declared_length(function, object));
+    }
     if test.seed.scene().is_none() {
-        for object in &mut test.objects {
-            object.count = object.count.max(declared_length(function, object));
-        }
         if !style.is_exhaustive {
             polish::polish(case, &mut test);
         }
@@ -109,19 +112,18 @@ fn prepared(case: &Case, function: &Function, style: Style) -> Result<Test> {
     Ok(test)
 }
 
-/// The call, with arguments that `setup` declares.
-fn invented_call(
+/// By position, those that no scene gives. `setup` declares what they lead to.
+fn invented_arguments(
     case: &Case,
     values: Values,
     setup: &mut Setup,
     scope: &mut Scope,
-    needs: &mut Needs,
-) -> Result<String> {
-    let (program, at) = (case.program, case.function);
-    let (name, _) = values.global(program.key(at))?;
-    let (list, mut arguments) = (list_parameter(program, at), vec![]);
-    let parameters = program.function(at).into_iter().flat_map(|it| &it.parameters);
-    for (index, parameter) in parameters.enumerate().filter(|(index, _)| Some(*index) != list) {
+) -> Result<BTreeMap<usize, String>> {
+    let (program, at, scene) = (case.program, case.function, values.test.seed.scene());
+    let (list, mut arguments) = (list_parameter(program, at), BTreeMap::new());
+    let parameters = program.function(at).map_or(&[][..], |it| &it.parameters);
+    let is_invented = |index: usize| Some(index) != list && scene.is_none_or(|it| it.invents(index));
+    for (index, parameter) in parameters.iter().enumerate().filter(|(index, _)| is_invented(*index)) {
         let cast = if has_variable_rows(program, at, index) { "(void *)" } else { "" };
         let argument = setup.value(
             &Root::Parameter(index),
@@ -129,13 +131,28 @@ fn invented_call(
             program.type_of(at).with(parameter.ty),
             scope,
         )?;
-        arguments.push(match &*argument {
-            _ if cast.is_empty() || argument.starts_with(cast) || argument == "NULL" => argument,
-            sum if sum.contains(' ') => format!("{cast}({sum})"),
-            _ => format!("{cast}{argument}"),
-        });
+        arguments.insert(
+            index,
+            match &*argument {
+                _ if cast.is_empty() || argument.starts_with(cast) || argument == "NULL" => argument,
+                sum if sum.contains(' ') => format!("{cast}({sum})"),
+                _ => format!("{cast}{argument}"),
+            },
+        );
     }
-    arguments.extend(extra_arguments(case, values)?);
+    arguments.extend((parameters.len()..).zip(extra_arguments(case, values)?));
+    Ok(arguments)
+}
+
+fn invented_call(
+    case: &Case,
+    values: Values,
+    setup: &mut Setup,
+    arguments: BTreeMap<usize, String>,
+    needs: &mut Needs,
+) -> Result<String> {
+    let (program, at) = (case.program, case.function);
+    let (name, _) = values.global(program.key(at))?;
     if name == "main" {
         setup.reset_globals(at)?;
     }
@@ -145,12 +162,12 @@ fn invented_call(
         callee.clone_from(&section.defines);
         needs.sections.push(section);
     }
-    if list.is_some() {
+    if list_parameter(program, at).is_some() {
         let section = with_list(program, at, &callee)?;
         callee.clone_from(&section.defines);
         needs.sections.push(section);
     }
-    Ok(format!("{callee}({})", arguments.join(", ")))
+    Ok(format!("{callee}({})", Vec::from_iter(arguments.into_values()).join(", ")))
 }
 
 /// What is said above a test: the path's whole condition if that fits a line, and its last choice.

@@ -102,17 +102,23 @@ impl<'p> Engine<'p> {
     /// Enters the function under analysis.
     pub(super) fn start(&mut self) -> Flow {
         for (position, parameter) in self.begin(self.entry)?.parameters.iter().enumerate() {
-            let ty = TypeRef { unit: self.entry.unit, id: parameter.ty };
-            let input = address_of(self.inputs.vm.inputs.parameters[position])?;
-            let value = match self.program.types(ty).scalar(ty.id) {
-                Some(Scalar::Int { bits: bits @ (16 | 32 | 64), .. }) => {
-                    self.inputs.integer(input, bits as u8 / 8)?
-                }
-                _ => self.take_input(input, ty)?,
-            };
+            let value = self.parameter(position)?;
             self.stack.set(parameter.register.0 as Register, value);
         }
         Ok(())
+    }
+
+    /// What the sample gives one of its parameters.
+    pub(super) fn parameter(&mut self, position: usize) -> Flow<u64> {
+        let function = self.program.function(self.entry).ok_or(End::Unsupported)?;
+        let ty = TypeRef { unit: self.entry.unit, id: function.parameters[position].ty };
+        let input = address_of(self.inputs.vm.inputs.parameters[position])?;
+        match self.program.types(ty).scalar(ty.id) {
+            Some(Scalar::Int { bits: bits @ (16 | 32 | 64), .. }) => {
+                self.inputs.integer(input, bits as u8 / 8)
+            }
+            _ => self.take_input(input, ty),
+        }
     }
 
     /// Enters a function that has no caller.

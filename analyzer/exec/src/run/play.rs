@@ -76,7 +76,8 @@ pub(crate) fn go_on<'p>(
                     holder = player.vm.read(player.state, object, start + offset as i64, Scalar::Pointer);
                 }
                 let (object, start) = place_of(holder)?;
-                player.vm.write(player.state, object, start + offset as i64, ty, Bits::Known(value).into());
+                let value = player.value(&value, (act, 0), None)?;
+                player.vm.write(player.state, object, start + offset as i64, ty, value);
                 player.state.world_mut().act = (act + 1, 0);
             }
             Action::Attach(variable, members) => {
@@ -160,11 +161,11 @@ impl Player<'_, '_> {
     }
 
     /// What the acts so far have done is the state that the function finds, and none of its doing.
-    fn begin(&mut self, arguments: Vec<Value>) -> Flow {
+    fn begin(&mut self, mut arguments: Vec<Value>) -> Flow {
         let others = self.variables.iter().filter(|it| it.variable != Variable(0)).map(|it| it.variable);
         let others: Vec<_> =
             others.map(|it| Ok(Pointer::to(self.variable(it)?).into())).collect::<Flow<_>>()?;
-        let Self { vm, state, .. } = self;
+        let Self { vm, state, scene, .. } = self;
         // Who owns what a second object holds is not known, and what is lost already is another function's leak.
         let (held, lent) =
             (reachable_from(vm, state, roots(state, Value::Unset)), reachable_from(vm, state, others));
@@ -176,9 +177,6 @@ impl Player<'_, '_> {
             .into_iter()
             .filter(|it| is_block(it) && (!held.contains(it) || lent.contains(it)))
             .collect();
-        for (parameter, value) in state.frame.function.parameters.iter().zip(arguments) {
-            state.frame.registers[parameter.register.index()] = value;
-        }
         let is_answer = |id: &u32| {
             let object = vm.inputs.scalar(*id).object;
             !vm.is_ambient(object) && vm.stage.as_ref().is_some_and(|it| !it.objects.contains(&object))
@@ -197,6 +195,14 @@ impl Player<'_, '_> {
         world.handles.iter_mut().for_each(|it| it.duty = None);
         (world.history.started, world.act) = (Some(memory), (usize::MAX, 0));
         state.trail = Mark::default();
+        let function = state.frame.function;
+        if scene.has_inventions() {
+            let invented = vm.arguments(state, function, |at| scene.invents(at));
+            (0..arguments.len()).filter(|at| scene.invents(*at)).for_each(|at| arguments[at] = invented[at]);
+        }
+        for (parameter, value) in function.parameters.iter().zip(arguments) {
+            state.frame.registers[parameter.register.index()] = value;
+        }
         vm.trails.start_stretch();
         arrive(vm, state, BlockId(0));
         Ok(())
@@ -224,6 +230,7 @@ impl Player<'_, '_> {
                     .ok_or(Halt::Impossible)?
             }
             Cue::Function(at) => Pointer::to(self.vm.symbol_object(at)).into(),
+            Cue::Invented => Value::Unset,
             Cue::Past(bytes) => match before {
                 Some(Value::Pointer(start)) => Pointer { offset: Bits::Known(bytes as u64), ..start }.into(),
                 _ => return Err(Halt::Impossible),

@@ -15,7 +15,7 @@ use crate::value::Value;
 /// A state at the function's entry, with all seeds.
 pub fn first_state<'p>(vm: &mut Machine<'p>, function: &'p Function) -> State<'p> {
     let mut state = State::new(frame(vm, vm.entry, function, None), (0..vm.inputs.seed_count()).collect());
-    let arguments = if vm.stage.is_some() { vec![] } else { vm.arguments(&mut state, function) };
+    let arguments = if vm.stage.is_some() { vec![] } else { vm.arguments(&mut state, function, |_| true) };
     for (parameter, value) in function.parameters.iter().zip(arguments) {
         state.frame.registers[parameter.register.index()] = value;
     }

@@ -15,6 +15,16 @@ pub(crate) enum Cue<'s> {
     Function(SymbolRef),
     /// So many bytes past the argument before it.
     Past(usize),
+    Invented,
+}
+
+impl Cue<'_> {
+    fn number(value: u64, ty: Scalar) -> Option<Self> {
+        let (Scalar::Int { bits: bits @ ..=64, .. } | Scalar::Float { bits: bits @ ..=64 }) = ty else {
+            return None;
+        };
+        Some(Self::Number(value << (64 - bits) >> (64 - bits), ty))
+    }
 }
 
 /// A variable, as its first use has it.
@@ -34,7 +44,7 @@ pub(crate) enum Action<'s, 'p> {
     Call(SymbolRef, &'p Function, Vec<Cue<'s>>, Yield),
     Attach(Variable, [(Slot, Cue<'s>); 2]),
     /// A handle, the offsets of the pointers that lead on from it, and a member behind the last with its value.
-    Set(Cue<'s>, Vec<u64>, Slot, u64),
+    Set(Cue<'s>, Vec<u64>, Slot, Cue<'s>),
 }
 
 impl Scene {
@@ -89,12 +99,12 @@ impl Scene {
             Deed::Call(key, yielded) => (key, *yielded),
             Deed::Set(variable, links) => {
                 let mut linked = Link::follow(program, declared(*variable)?, links)?;
-                let ty = program.types(linked.ty).scalar(linked.ty.id)?;
-                let value = match (ty, &act.arguments[..]) {
-                    (Scalar::Pointer, [Argument::Null]) => 0,
-                    (Scalar::Int { bits: bits @ ..=64, .. }, [Argument::Number(value)]) => {
-                        value << (64 - bits) >> (64 - bits)
-                    }
+                let (types, id) = (program.types(linked.ty), linked.ty.id);
+                let ty = types.scalar(id)?;
+                let value = match &act.arguments[..] {
+                    [Argument::Null] if ty == Scalar::Pointer => Cue::Number(0, ty),
+                    [Argument::Number(value)] => Cue::number(*value, ty)?,
+                    [Argument::Buffer(buffer)] => Cue::Buffer(buffer, linked.ty.with(types.pointee(id)?)),
                     _ => return None,
                 };
                 let offset = linked.offsets.pop()?;
@@ -123,12 +133,7 @@ impl Scene {
         let (own, types) = (program.type_of(at), &program.unit(at).types);
         let cue = |(position, (argument, parameter)): (usize, (_, &pathlens_ir::Parameter))| {
             let (scalar, pointee) = (types.scalar(parameter.ty), types.pointee(parameter.ty));
-            let number = |value: u64| match scalar? {
-                ty @ (Scalar::Int { bits: bits @ ..=64, .. } | Scalar::Float { bits: bits @ ..=64 }) => {
-                    Some(Cue::Number(value << (64 - bits) >> (64 - bits), ty))
-                }
-                _ => None,
-            };
+            let number = |value: u64| Cue::number(value, scalar?);
             match argument {
                 &Argument::Number(value) => number(value),
                 Argument::Counter(first) => number(first.wrapping_add(round.into())),
@@ -138,6 +143,9 @@ impl Scene {
                 Argument::Buffer(buffer) if scalar.is_none() => (types.size(parameter.ty)?
                     == buffer.size() as u64)
                     .then_some(Cue::Buffer(buffer, own.with(parameter.ty))),
+                Argument::Invented => {
+                    (index + 1 == self.0.len() && scalar.is_some()).then_some(Cue::Invented)
+                }
                 _ if pointee.is_none() => None,
                 Argument::Null => Some(Cue::Number(0, Scalar::Pointer)),
                 Argument::Buffer(buffer) => Some(Cue::Buffer(buffer, own.with(pointee?))),

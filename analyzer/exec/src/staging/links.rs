@@ -6,7 +6,7 @@ use crate::scene::Link;
 
 /// What some links come to in the program's first unit.
 pub struct Linked {
-    /// That of each link's member.
+    /// That of each pointer on the way, in what the one before it leads to, and then that of the member.
     pub(crate) offsets: Vec<u64>,
     /// That of the last.
     pub ty: TypeRef,
@@ -29,9 +29,28 @@ impl Link {
             }
             let (mut offset, mut ty) = (0, link.cast.as_ref().map_or(record, |it| named(types, it))?);
             (!types.qualifiers(ty).constant).then_some(())?;
-            for name in link.member.split('.') {
-                let member = types.member(ty, name).filter(|it| it.field.bits.is_none())?;
-                (offset, ty) = (offset + member.offset, member.field.ty);
+            for step in link.member.split(['.', '[']) {
+                let further = match step.strip_suffix(']') {
+                    Some(index) => {
+                        let index: i64 = index.parse().ok()?;
+                        ty = match *types.bare(ty) {
+                            Type::Array { element, length } => {
+                                (u64::try_from(index).ok()? < length?).then_some(element)?
+                            }
+                            _ => {
+                                offsets.push(std::mem::take(&mut offset));
+                                types.pointee(ty)?
+                            }
+                        };
+                        index.checked_mul(types.size(ty)? as i64)? as u64
+                    }
+                    None => {
+                        let member = types.member(ty, step).filter(|it| it.field.bits.is_none())?;
+                        ty = member.field.ty;
+                        member.offset
+                    }
+                };
+                offset = further.wrapping_add(offset);
                 (!types.qualifiers(ty).constant).then_some(())?;
             }
             offsets.push(offset);

@@ -36,6 +36,7 @@ impl Scene {
                 Cue::Held(variable) => name(variable),
                 Cue::Address(variable) => format!("&{}", name(variable)),
                 Cue::Function(at) => program.symbol(at).name.to_string(),
+                Cue::Invented => "…".into(),
                 Cue::Past(bytes) => (bytes as u64 / program.types(ty).stride(ty.id).unwrap_or(1)).to_string(),
             };
             match (self.action(program, &variables, (index, 0))?, &act.deed) {
@@ -43,7 +44,7 @@ impl Scene {
                     let own = variables.iter().find(|it| it.variable == *variable)?.ty;
                     let (place, ty) =
                         (Link::spell(&spell(&handle, own), links), Link::follow(program, own, links)?.ty);
-                    script.setup.push(format!("{place} = {}", number(program.types(ty), ty.id, value)));
+                    script.setup.push(format!("{place} = {}", spell(&value, ty)));
                 }
                 (
                     Action::Attach(variable, [(_, Cue::Buffer(buffer, element)), _]),
@@ -140,7 +141,11 @@ impl Scene {
                 Vec::from_iter(body.into_iter().flat_map(|it| &it.parameters).map(|it| it.name.clone()))
             }
             Deed::Attach(_, [pointer, _]) => vec![pointer.clone()],
-            Deed::Set(..) => vec![],
+            Deed::Set(_, links) => {
+                let is_name = |it: &&str| it.starts_with(|it: char| it.is_alphabetic() || it == '_');
+                let name = links.last().and_then(|it| it.member.split(['.', '[']).rfind(is_name));
+                Vec::from_iter(name.map(Into::into))
+            }
         };
         let name = names(&self.0[act]).get(position).cloned().unwrap_or_default();
         let is_taken = self.0[act + 1..].iter().any(|later| names(later).contains(&name));

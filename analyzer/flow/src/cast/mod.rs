@@ -45,8 +45,18 @@ impl Cast {
 
     /// The same for a test or a witness, which can also call what its library keeps to itself.
     pub fn from_inside(program: &Program, function: SymbolRef) -> Option<Self> {
-        let is_plain = is_callable(program, function);
-        Self::of(program, function).or_else(|| is_plain.then(|| Self::find(program, function, true))?)
+        Self::of(program, function)
+            .or_else(|| is_callable(program, function).then(|| Self::find(program, function, true))?)
+    }
+
+    /// The same for a test, which can also make up the extra arguments of its last call.
+    pub fn for_tests(program: &Program, function: SymbolRef) -> Option<Self> {
+        if !is_variadic(program, function) {
+            return Self::from_inside(program, function);
+        }
+        let mut cast = is_plain(program, function).then(|| Self::find(program, function, true))??;
+        cast.mutators.retain(|it| *it != function);
+        Some(cast)
     }
 
     /// `is_inside` lets a function take part that its library keeps to itself.
@@ -239,13 +249,20 @@ pub fn is_entry_point(program: &Program, at: SymbolRef) -> bool {
 }
 
 fn is_callable(program: &Program, at: SymbolRef) -> bool {
-    let (symbol, unit) = (program.symbol(at), program.unit(at));
+    is_plain(program, at) && !is_variadic(program, at)
+}
+
+fn is_variadic(program: &Program, at: SymbolRef) -> bool {
+    program.unit(at).types.signature(program.symbol(at).ty).is_some_and(|it| it.variadic)
+}
+
+fn is_plain(program: &Program, at: SymbolRef) -> bool {
+    let symbol = program.symbol(at);
     symbol.stands_for.is_none()
         && &*symbol.name != "main"
         && symbol
             .function()
             .is_some_and(|it| !it.is_property && !it.has_contract && it.setup().next().is_none())
-        && unit.types.signature(symbol.ty).is_some_and(|it| !it.variadic)
 }
 
 /// Whether what it returns is constant, or lies in something that it did not allocate.

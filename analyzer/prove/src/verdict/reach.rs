@@ -61,7 +61,8 @@ pub(crate) fn missed(edit: &Edit, coverage: &[Coverage; 2]) -> Option<Location> 
 
 /// For a large caller, whose search would have to get further through a callee than that one's own did.
 pub(super) fn out_of_reach(edit: &Edit, found: &Exploration) -> Option<Behavior> {
-    let place = edit.is_a_large_caller().then(|| edit.behind_dead_ends())?.filter(|_| !edit.is_reached_by(found))?;
+    let place =
+        edit.is_a_large_caller().then(|| edit.behind_dead_ends())?.filter(|_| !edit.is_reached_by(found))?;
     Some(Behavior::NotReached(place.clone(), [vec![], found.cuts.clone()]))
 }
 

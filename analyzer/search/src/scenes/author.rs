@@ -5,7 +5,7 @@ use pathlens_exec::concrete::Comparison;
 use pathlens_exec::scene::{Act, Argument, Deed, Scene, Storage, Variable, Yield};
 use pathlens_ir::{Program, Real, Scalar};
 
-use super::plan::{Gift, Plan, Wish};
+use super::plan::{Gift, Plan, Wish, invent_lengths};
 use crate::fuzz::{Elements, Scribe, value_of};
 
 /// The handle that a scene is about.
@@ -80,6 +80,7 @@ impl Author<'_> {
                 (Wish::Subject, _) => Argument::Handle(variable),
                 (Wish::Place, _) => Argument::Fresh(variable),
                 (Wish::End, _) => Argument::End,
+                (Wish::Invented, _) => Argument::Invented,
                 // An argument that is made from a handle is made from this one.
                 (Wish::Object(helpers, _), _)
                     if variable != SUBJECT && self.plan.makes_the_subject(helpers) =>
@@ -109,6 +110,9 @@ impl Author<'_> {
                     .choice(all)
                     .map_or(Argument::Null, |at| Argument::Function(self.program.key(*at).clone())),
             });
+        }
+        if arguments.contains(&Argument::Invented) {
+            invent_lengths(self.program, player.function, &mut arguments);
         }
         let yielded = match (player.gift, habit.map(|it| it.deed)) {
             (Gift::Handle(_), _) => Yield::Kept(variable),

@@ -4,23 +4,21 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 
 use pathlens_exec::concrete::{Edge, Engine};
-use pathlens_exec::scene::{Act, Argument, Buffer, Deed, Scene, Storage};
+use pathlens_exec::scene::{Argument, Buffer, Deed, Scene, Storage};
 use pathlens_ir::SymbolRef;
 use pathlens_solver::Cache;
 use rustc_hash::FxHashSet;
 
-use super::author::Author;
 use super::director::Director;
-use super::meddling::settings;
 use super::plan::{Plan, Wish};
 use super::{Leads, MOST_SKETCHES};
-use crate::fuzz::Fuzzer;
-use crate::{Datum, Given, Input, Request, Route, Seed, Test};
+use crate::fuzz::{Fuzzer, Side};
+use crate::{Datum, Exploration, Given, Input, Request, Route, Seed};
 
 /// How many allocations of one call are each made to fail.
 const MOST_FAILURES: u16 = 8;
 /// With more members to set by hand, a state that is made up reads as well.
-const MOST_SETTINGS: usize = 4;
+const MOST_SETTINGS: usize = 8;
 const MOST_SCENES: usize = 160;
 const MOST_OTHERS: usize = 512;
 
@@ -33,18 +31,18 @@ pub struct Built {
     pub others: Vec<Seed>,
 }
 
-/// Only the sides of the `counted` functions make a scene worth having.
+/// Only the sides of the `counted` functions make a scene worth having. The paths that were `found` with invented states lead the way.
 pub fn built_inputs(
     request: &Request,
     counted: &[SymbolRef],
-    leads: Leads,
+    found: &Exploration,
     cache: &Arc<Cache>,
 ) -> Option<Built> {
     let (program, function) = (request.program, request.function);
     let plan = Plan { counted: counted.iter().copied().collect(), ..Plan::for_tests(program, function)? };
     let units = request.stop.work.left();
     let mut director = Director::new(program, &plan, FxHashSet::default(), request.stop.clone(), None)?;
-    director.follow(leads);
+    director.follow(Leads { own: &found.leads(), inner: &[] });
     director.explore(request, cache);
     // People read these, so shrinking them does not depend on what the search has left.
     director.stop = request.stop.with_left(units);
@@ -59,19 +57,21 @@ pub fn built_inputs(
     let others = others.collect();
     cover.add_fuzzed(&Request { stop: request.stop.with_left(units), ..request.clone() }, &endings);
     cover.director.stop = request.stop.with_left(units);
-    leads.own.iter().for_each(|lead| cover.add_meddling(lead, &endings));
+    let leads =
+        Vec::from_iter(found.paths.iter().map(|it| &it.tests[0]).filter(|it| it.seed.scene().is_none()));
+    cover.add_meddling(&leads, &found.relations, &endings);
     Some(Built { covering: cover.seeds, others })
 }
 
 /// Higher for a scene that gets far with few calls.
-fn worth(scene: &Scene, sides: &[Edge]) -> usize {
+pub(super) fn worth(scene: &Scene, sides: &[Edge]) -> usize {
     sides.len() * 8 / (scene.0.len() + 4)
 }
 
-struct Cover<'a, 'p> {
-    director: Director<'a, 'p>,
+pub(super) struct Cover<'a, 'p> {
+    pub director: Director<'a, 'p>,
     covered: FxHashSet<Edge>,
-    seeds: Vec<Seed>,
+    pub seeds: Vec<Seed>,
 }
 
 impl<'a, 'p: 'a> Cover<'a, 'p> {
@@ -122,8 +122,7 @@ impl<'a, 'p: 'a> Cover<'a, 'p> {
             engine.open_scene(self.director.author.plan.sketch(scene));
             let Some(mut fuzzer) = Fuzzer::on(engine, &own, None).map(Fuzzer::unlisted) else { return };
             fuzzer.search(1.0);
-            let taken =
-                FxHashSet::from_iter(self.covered.iter().filter_map(|it| self.director.engine.side(*it)));
+            let taken = self.taken();
             let counted = &self.director.author.plan.counted;
             for seed in
                 fuzzer.inputs_for(|side| counted.contains(&side.0) && !taken.contains(&side), &shrinking)
@@ -134,36 +133,12 @@ impl<'a, 'p: 'a> Cover<'a, 'p> {
         }
     }
 
-    /// Where calls alone do not get as far as a lead, a few of its members may, on a state that they have built.
-    fn add_meddling(&mut self, lead: &Test, endings: &[(Scene, Vec<Edge>)]) {
-        let Author { program, plan, .. } = self.director.author;
-        let subject = plan.players[plan.target].wishes.iter().position(|it| matches!(it, Wish::Subject));
-        let mut settings = subject.map(|at| settings(program, lead, at)).unwrap_or_default();
-        let is_answer = |it: &&Given| {
-            it.input.iter().flat_map(Input::ancestry).any(|it| matches!(it.route(), Route::Answer(..)))
-        };
-        self.director.answers = lead.seed.0.iter().filter(is_answer).cloned().collect();
-        let richest = endings.iter().max_by_key(|(scene, sides)| worth(scene, sides));
-        for (base, _) in endings.first().into_iter().chain(richest) {
-            let mut base = base.clone();
-            self.director.give(&mut base, lead, true);
-            let with = |settings: &[Act]| {
-                let mut scene = base.clone();
-                scene.0.splice(base.0.len() - 1..base.0.len() - 1, settings.iter().cloned());
-                scene
-            };
-            settings.retain(|it| with(std::slice::from_ref(it)).script(program).is_some());
-            // A search leaves at zero what it does not need, which in a real state may be a size.
-            let telling =
-                Vec::from_iter(settings.iter().filter(|it| it.arguments != [Argument::Number(0)]).cloned());
-            if self.director.stop.reason().is_none() {
-                self.try_scene(&with(&telling));
-                self.try_scene(&with(&settings));
-            }
-        }
+    /// The sides that its scenes take.
+    pub(super) fn taken(&self) -> FxHashSet<Side> {
+        self.covered.iter().filter_map(|it| self.director.engine.side(*it)).collect()
     }
 
-    fn try_scene(&mut self, scene: &Scene) {
+    pub(super) fn try_scene(&mut self, scene: &Scene) {
         if self.director.play(scene).is_clean() && self.director.engine.has_set_up(scene) {
             self.add(scene, &self.director.counted_sides());
         }

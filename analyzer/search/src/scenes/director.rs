@@ -5,20 +5,17 @@ use std::hash::BuildHasher;
 
 use fastrand::Rng;
 use pathlens_exec::concrete::{Edge, End, Engine};
-use pathlens_exec::scene::{Argument, Deed, Scene, Yield};
+use pathlens_exec::scene::{Argument, Scene};
 use pathlens_ir::{BlockId, Name, Program, SymbolRef};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::aim::{Aim, MOST_AIMED_STEPS};
-use super::author::{Author, LAST_CONTEXT, MOST_TIMES, SUBJECT, drop_result, in_each_mode};
-use super::plan::{Gift, Plan, Wish, fails_with_zero};
+use super::author::{Author, LAST_CONTEXT, MOST_TIMES, drop_result, in_each_mode};
+use super::plan::{Plan, Wish};
 use crate::{FaultKind, Given, Seed, Stop};
 
 /// In units of work: how long a search goes on after its last find, besides as long again as it took to get there.
 const PATIENCE: u64 = 60_000;
-/// The share of the work for finding out how constructors succeed, and the runs that one gets with no progress.
-const TUNING: f64 = 0.3;
-const IDLE_TUNINGS: u32 = 24;
 const MOST_ENDINGS: usize = 512;
 /// So many scenes for one fault are tried for a ground to raise an alarm.
 const TRIES_PER_FAULT: u32 = 8;
@@ -54,7 +51,7 @@ pub(super) struct Director<'a, 'p> {
     /// By their hashes. Small changes often give the same scene again.
     considered: FxHashSet<u64>,
     studied: usize,
-    spent: u64,
+    pub spent: u64,
     last_find: u64,
 }
 
@@ -107,14 +104,7 @@ impl<'a, 'p: 'a> Director<'a, 'p> {
             spent,
             last_find,
         };
-        let helpers = plan
-            .players
-            .iter()
-            .flat_map(|it| &it.wishes)
-            .flat_map(|it| if let Wish::Object(all, _) = it { &all[..] } else { &[] });
-        let all = BTreeSet::from_iter(helpers.chain(&plan.constructors).copied());
-        let units = (this.stop.work.left() as f64 * TUNING) as u64 / all.len().max(1) as u64;
-        all.into_iter().for_each(|constructor| this.tune(constructor, units));
+        this.tune_all();
         let starts = this.starts();
         let middles = [1, 3, MOST_TIMES / 4]
             .into_iter()
@@ -327,14 +317,14 @@ impl<'a, 'p: 'a> Director<'a, 'p> {
         }
     }
 
-    fn mended(&mut self, scene: &Scene) -> Vec<Scene> {
+    pub(super) fn mended(&mut self, scene: &Scene) -> Vec<Scene> {
         let (comparisons, mut places) = (self.engine.comparisons_in(scene), FxHashSet::default());
         let distinct =
             comparisons.iter().filter(|it| places.insert((it.place, it.other_side))).take(MOST_COMPARISONS);
         distinct.flat_map(|it| self.author.mended(scene, it)).collect()
     }
 
-    fn learn_constants(&mut self) {
+    pub(super) fn learn_constants(&mut self) {
         let Self { author, engine, .. } = self;
         if author.numbers.len() < engine.numbers().len() {
             author.numbers =
@@ -344,49 +334,6 @@ impl<'a, 'p: 'a> Director<'a, 'p> {
             author.words = Vec::from_iter(BTreeSet::from_iter(
                 author.words.iter().cloned().chain(engine.texts().iter().map(|it| it.to_vec())),
             ));
-        }
-    }
-
-    /// A constructor has succeeded on the run that goes through the most code, unless its result says that it has not.
-    fn tune(&mut self, constructor: usize, units: u64) {
-        let (gift, end) = (self.author.plan.players[constructor].gift, self.spent + units);
-        let fails_with_zero =
-            fails_with_zero(self.author.program, self.author.plan.players[constructor].function);
-        let rate = |this: &mut Self, scene: &Scene| {
-            let has_returned = matches!(this.play(scene), End::Returned | End::Fault(FaultKind::MemoryLeak))
-                && this.engine.has_set_up(scene);
-            let (result, coverage) = (this.engine.returned(), &this.engine.coverage);
-            let may_have_succeeded = match gift {
-                Gift::Handle(is_inner) => result != 0 && (!is_inner || this.engine.is_result_inner()),
-                Gift::Status(pathlens_ir::Scalar::Int { bits, .. }) => {
-                    result >> (bits - 1) == 0 && (result != 0 || !fails_with_zero)
-                }
-                _ => true,
-            };
-            has_returned.then_some((may_have_succeeded, coverage.edges.len()))
-        };
-        let mut best = Scene(self.author.call(constructor, SUBJECT));
-        let (mut merit, mut idle, mut pending) = (rate(self, &best), 0, self.mended(&best));
-        while self.spent < end
-            && (idle < IDLE_TUNINGS || merit.is_none_or(|it| !it.0) && idle < 8 * IDLE_TUNINGS)
-        {
-            self.learn_constants();
-            idle += u32::from(pending.is_empty());
-            let scene = pending.pop().unwrap_or_else(|| self.author.with_another_argument(&best, &best));
-            let own = rate(self, &scene);
-            if own > merit {
-                (pending, merit, idle) = (self.mended(&scene), own, 0);
-                best = scene;
-            }
-        }
-        if merit.is_some_and(|it| it.0) && rate(self, &best) == merit {
-            let (result, mut habit) = (self.engine.returned(), best.0.pop());
-            habit.iter_mut().for_each(|it| {
-                if let Deed::Call(_, yielded) = &mut it.deed {
-                    *yielded = Yield::Success(result)
-                }
-            });
-            self.author.habits[constructor] = habit;
         }
     }
 }

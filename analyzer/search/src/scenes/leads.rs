@@ -1,6 +1,7 @@
 //! Carries the numbers and bytes of an invented input over to a scene, whose state is real.
 
 use pathlens_exec::scene::{Argument, Scene};
+use pathlens_ir::Program;
 
 use super::director::Director;
 use super::plan::Wish;
@@ -39,7 +40,8 @@ impl<'a, 'p: 'a> Director<'a, 'p> {
             let element = test.objects[index].element;
             program.types(element).size(element.id).unwrap_or(1).max(1) as usize
         };
-        let strings = (0..test.objects.len()).filter(|at| stride(*at) == 1).map(|at| self.array(test, at, 1));
+        let strings =
+            (0..test.objects.len()).filter(|at| stride(*at) == 1).map(|at| array(program, test, at, 1));
         let mut spare = strings.max_by_key(|it| it.iter().filter(|byte| **byte != 0).count());
         self.author
             .words
@@ -52,15 +54,16 @@ impl<'a, 'p: 'a> Director<'a, 'p> {
                 let given =
                     test.inputs.iter().find(is_it).filter(|_| is_own && at == last).map(|it| &it.value);
                 let argument = match (self.author.plan.wish(act, position), given) {
+                    _ if act.arguments[position] == Argument::Invented => None,
                     (Some(Wish::Buffer(_) | Wish::Object(..) | Wish::Function(_)), Some(Datum::Null)) => {
-                        self.author.plan.passes_null.then_some(Argument::Null)
+                        self.author.plan.is_for_tests.then_some(Argument::Null)
                     }
                     (Some(Wish::Number(..)), Some(value)) => {
                         value.bits().map(|it| Argument::Number(it as u64))
                     }
                     (Some(Wish::Buffer(storage)), Some(Datum::Pointer { object, .. })) => {
                         let index = test.objects.iter().position(|it| it.name == *object);
-                        let bytes = index.map(|it| self.array(test, it, storage.stride));
+                        let bytes = index.map(|it| array(program, test, it, storage.stride));
                         spare.take_if(|it| bytes.as_ref() == Some(it));
                         bytes.map(|it| Argument::Buffer(storage.filled_with(it)))
                     }
@@ -73,21 +76,18 @@ impl<'a, 'p: 'a> Director<'a, 'p> {
             }
         }
     }
+}
 
-    /// The elements of one of a test's objects. Those that are no numbers are zero.
-    fn array(&self, test: &Test, index: usize, stride: usize) -> Vec<u8> {
-        let count = (test.objects[index].count as usize).min(LONGEST_ARRAY / stride);
-        let mut bytes = vec![0; count * stride];
-        for binding in test.inputs.iter().filter(|it| it.root == Root::Object(index) && stride <= 8) {
-            if let ([Step::Index(at @ 0..)], Some(bits)) = (&binding.steps[..], binding.value.bits())
-                && let Some(element) = bytes.chunks_mut(stride).nth(*at as usize)
-            {
-                element
-                    .iter_mut()
-                    .zip(self.author.program.target().bytes(bits, stride))
-                    .for_each(|(to, byte)| *to = byte);
-            }
+/// The elements of one of a test's objects. Those that are no numbers are zero.
+pub(super) fn array(program: &Program, test: &Test, index: usize, stride: usize) -> Vec<u8> {
+    let count = (test.objects[index].count as usize).min(LONGEST_ARRAY / stride);
+    let mut bytes = vec![0; count * stride];
+    for binding in test.inputs.iter().filter(|it| it.root == Root::Object(index) && stride <= 8) {
+        if let ([Step::Index(at @ 0..)], Some(bits)) = (&binding.steps[..], binding.value.bits())
+            && let Some(element) = bytes.chunks_mut(stride).nth(*at as usize)
+        {
+            element.iter_mut().zip(program.target().bytes(bits, stride)).for_each(|(to, byte)| *to = byte);
         }
-        bytes
     }
+    bytes
 }

@@ -15,7 +15,9 @@ mod plan;
 mod rehearsal;
 mod restaging;
 mod round_trip;
+mod settings;
 mod shrink;
+mod tuning;
 
 use std::sync::Arc;
 
@@ -35,6 +37,7 @@ use self::director::{Director, Mishap};
 pub use self::flat::flatten;
 pub use self::leads::Leads;
 pub(crate) use self::plan::Plan;
+pub use self::plan::{can_be_invented, invent_lengths};
 pub use self::rehearsal::{Rehearsal, Steadiness};
 pub use self::restaging::restage;
 use crate::explorer::list_paths;

@@ -5,8 +5,7 @@ use pathlens_exec::placed_members;
 use pathlens_exec::scene::{Act, Argument, Deed, LARGEST_BUFFER, Scene, Storage, Yield};
 use pathlens_flow::{Cast, Certainty, Role, Shape, Sort, constructors, names_a_length, role, shapes};
 use pathlens_ir::{
-    Function, Instruction, LayoutUse, Name, Operand, Program, Scalar, SymbolRef, Terminator, Type, TypeId,
-    Types,
+    Function, Instruction, LayoutUse, Name, Operand, Program, Scalar, SymbolRef, Type, TypeId, Types,
 };
 use rustc_hash::FxHashSet;
 
@@ -18,6 +17,8 @@ const GUESSED_LENGTH: u64 = 256;
 /// An argument may need a constructor, and that one another.
 const DEEPEST: u32 = 2;
 const MOST_HELPERS: usize = 24;
+/// What a member that is set by hand is searched as. It is cut to its own width.
+const MEMBER: Scalar = Scalar::Int { bits: 64, signed: true };
 
 /// Functions are known by their places in `players`.
 pub(crate) struct Plan {
@@ -30,8 +31,8 @@ pub(crate) struct Plan {
     pub attachments: Vec<[Name; 2]>,
     /// The functions whose sides make a scene worth listing.
     pub counted: FxHashSet<SymbolRef>,
-    /// Whether the last call gets null where a lead has it. A fault would then be the scene's own.
-    pub passes_null: bool,
+    /// Whether the last call may get null, or arguments that are made up. A fault would then be the scene's own.
+    pub is_for_tests: bool,
     /// Set if only the scenes that call one of these are searched, since the others have been.
     pub edited: Option<FxHashSet<Name>>,
 }
@@ -69,6 +70,8 @@ pub(super) enum Wish {
     Object(Vec<usize>, bool),
     /// With none, it is null.
     Function(Vec<SymbolRef>),
+    /// No call makes one, so a search has to.
+    Invented,
 }
 
 impl Wish {
@@ -85,15 +88,18 @@ impl Plan {
 
     /// That of a function's tests, which may call it even if it is private.
     pub(crate) fn for_tests(program: &Program, function: SymbolRef) -> Option<Self> {
-        Some(Self {
-            passes_null: true,
-            ..Self::with(program, function, Cast::from_inside(program, function)?)?
-        })
+        Self::new(program, function, Cast::for_tests(program, function)?, true)
     }
 
     pub(super) fn with(program: &Program, function: SymbolRef, cast: Cast) -> Option<Self> {
+        Self::new(program, function, cast, false)
+    }
+
+    fn new(program: &Program, function: SymbolRef, cast: Cast, is_for_tests: bool) -> Option<Self> {
         let units = vec![function.unit, cast.constructors.first().unwrap_or(&function).unit];
-        let mut planner = Planner { program, players: vec![], units };
+        // A test is read as a scene only where a constructor comes first.
+        let invents = is_for_tests && !cast.constructors.is_empty();
+        let mut planner = Planner { program, players: vec![], units, invents };
         let mut all = |functions: &[SymbolRef], constructs| {
             Vec::from_iter(
                 functions.iter().filter_map(|at| planner.add(*at, cast.sort.as_ref(), constructs, 0)),
@@ -115,7 +121,7 @@ impl Plan {
             target,
             attachments,
             counted: FxHashSet::from_iter([function]),
-            passes_null: false,
+            is_for_tests,
             edited: None,
         })
     }
@@ -129,7 +135,11 @@ impl Plan {
     }
 
     pub(super) fn wish(&self, act: &Act, position: usize) -> Option<Wish> {
-        let Some(key) = act.function() else { return Some(Wish::Buffer(Storage::ATTACHED)) };
+        let key = match (&act.deed, &act.arguments[position]) {
+            (Deed::Call(key, _), _) => key,
+            (_, Argument::Number(_)) => return Some(Wish::Number(MEMBER, vec![])),
+            _ => return Some(Wish::Buffer(Storage::ATTACHED)),
+        };
         self.players.iter().find(|it| it.key == *key)?.wishes.get(position).cloned()
     }
 
@@ -220,6 +230,8 @@ struct Planner<'p> {
     program: &'p Program,
     players: Vec<Player>,
     units: Vec<u32>,
+    /// Whether the next function to be added may be given what a search makes up.
+    invents: bool,
 }
 
 impl Planner<'_> {
@@ -230,7 +242,7 @@ impl Planner<'_> {
         constructs: bool,
         depth: u32,
     ) -> Option<usize> {
-        let program = self.program;
+        let (program, invents) = (self.program, std::mem::take(&mut self.invents));
         let (body, types, role) = (
             program.function(function)?,
             &program.unit(function).types,
@@ -243,7 +255,15 @@ impl Planner<'_> {
             Some(Role::Changes(at) | Role::Reads(at) | Role::Destroys(at)) if at == position => {
                 Some(Wish::Subject)
             }
-            _ => self.wish(function, (body, position), &shapes, depth),
+            _ => match self.wish(function, (body, position), &shapes, depth) {
+                Some(Wish::Object(helpers, may_be_result)) if !helpers.is_empty() => {
+                    Some(Wish::Object(helpers, may_be_result))
+                }
+                None | Some(Wish::Object(..)) if invents && can_be_invented(program, function, position) => {
+                    Some(Wish::Invented)
+                }
+                wish => wish,
+            },
         };
         let mut wishes: Vec<_> = (0..body.parameters.len()).map(wish).collect::<Option<_>>()?;
         for at in 0..wishes.len() {
@@ -309,8 +329,7 @@ impl Planner<'_> {
         if is_an_end(body, position) {
             return Some(Wish::End);
         }
-        let own = Operand::Register(body.parameters[position].register);
-        let is_cast = is_void && body.instructions().any(|it| matches!(it, Instruction::View { pointer, pointee } if *pointer == own && !is_plain(types, *pointee)));
+        let is_cast = is_void && is_cast_to_more_than_numbers(types, body, position);
         let (stride, is_char) = (size.unwrap_or(1).max(1), types.is_plain_char(pointee));
         let (length, is_text, is_guessed) = match shapes[position] {
             _ if is_an_end(body, position + 1) => (None, is_char, true),
@@ -346,6 +365,35 @@ impl Planner<'_> {
         };
         found.into_iter().take(MOST_HELPERS / 2).filter_map(add).collect()
     }
+}
+
+/// Whether a parameter leads to more than numbers, or to a function, so that no buffer can stand for it.
+pub fn can_be_invented(program: &Program, function: SymbolRef, position: usize) -> bool {
+    let (Some(body), types) = (program.function(function), &program.unit(function).types) else {
+        return false;
+    };
+    types.pointee(body.parameters[position].ty).is_some_and(|pointee| match types.record(pointee) {
+        Some(record) if record.is_argument_list() => false,
+        _ if types.is_void(pointee) => is_cast_to_more_than_numbers(types, body, position),
+        _ => !is_plain(types, pointee),
+    })
+}
+
+/// Leaves the length of each invented argument to the search that makes it up.
+pub fn invent_lengths(program: &Program, function: SymbolRef, arguments: &mut [Argument]) {
+    for (pointer, shape) in shapes(program, function).into_iter().enumerate() {
+        if let (Shape::Counted { length, .. }, Some(Argument::Invented)) = (shape, arguments.get(pointer)) {
+            arguments[length] = Argument::Invented;
+        }
+    }
+}
+
+fn is_cast_to_more_than_numbers(types: &Types, body: &Function, position: usize) -> bool {
+    let own = Operand::Register(body.parameters[position].register);
+    body.instructions().any(|it| match *it {
+        Instruction::View { pointer, pointee } => pointer == own && !is_plain(types, pointee),
+        _ => false,
+    })
 }
 
 /// Whether a parameter is named for the end of what the one before it points to.
@@ -427,20 +475,4 @@ fn attachments(program: &Program, initializer: SymbolRef, sort: &Sort) -> Vec<[N
             .then(|| [pointer.clone(), length.clone()])
     };
     placed_members(types, record).windows(2).filter_map(pair).collect()
-}
-
-/// It returns a `bool`, or 0 in several places and 1 in just one. One that only wraps another does as that does.
-pub(super) fn fails_with_zero(program: &Program, function: SymbolRef) -> bool {
-    let types = &program.unit(function).types;
-    let constants = |body: &Function| {
-        let ends = body.blocks.iter().map(|it| &it.terminator.0);
-        Vec::from_iter(ends.filter_map(|it| {
-            if let Terminator::Return(Some(Operand::Constant(value))) = it { Some(*value) } else { None }
-        }))
-    };
-    let bodies = program.closure(function).into_iter().take(2).filter_map(|at| program.function(at));
-    let results = bodies.map(constants).find(|it| !it.is_empty()).unwrap_or_default();
-    let count = |value| results.iter().filter(|it| **it == value).count();
-    types.signature(program.symbol(function).ty).is_some_and(|it| *types.bare(it.returns) == Type::Bool)
-        || (count(1) == 1 && count(0) > 1)
 }

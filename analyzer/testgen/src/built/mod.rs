@@ -8,13 +8,14 @@ use std::collections::BTreeMap;
 use pathlens_flow::{Role, Sort, role};
 use pathlens_ir::{Definition, Program, SymbolRef, TypeRef};
 use pathlens_search::scene::{Act, Argument, Deed, Link, Variable, Yield};
-use pathlens_search::{Declared, Object, Rehearsal, Root, Scene, Steadiness, Test};
+use pathlens_search::{Declared, Object, ObjectKind, Rehearsal, Root, Scene, Steadiness, Test};
 
 use self::arguments::{Contents, contents, number};
 pub(crate) use self::tail::Tail;
 use crate::check::Check;
 use crate::constants::result_name;
 use crate::draft::{Draft, Needs, Style};
+use crate::fakes::FAKE;
 use crate::file::includable;
 use crate::naming::{Scope, past_macros};
 use crate::outside::Section;
@@ -78,15 +79,18 @@ impl<'a> Staging<'a> {
     pub(crate) fn keep_what_is_steady(&self, function: SymbolRef, test: &mut Test) -> Result<()> {
         let Some(mut rehearsal) = Rehearsal::new(self.program, function, &test.seed) else { return Ok(()) };
         if rehearsal.judge(test, self.scene).map_err(unwritable)? == Steadiness::Outside {
-            let is_own = |at: usize| self.storage_of(&test.objects[at]).is_some();
+            let is_own = |at: usize| {
+                test.objects[at].kind != ObjectKind::Allocated || self.storage_of(&test.objects[at]).is_some()
+            };
             test.outcome.writes.retain(|it| matches!(it.root, Root::Object(at) if is_own(at)));
         }
         Ok(())
     }
 
-    /// The statements before the last call, and that call.
+    /// The statements before the last call, and that call. It has the `invented` arguments, by position.
     pub(crate) fn calls(
         &self,
+        invented: &BTreeMap<usize, String>,
         style: Style,
         has_failure: bool,
         scope: &Scope,
@@ -99,7 +103,7 @@ impl<'a> Staging<'a> {
             let (key, yielded) = match &act.deed {
                 Deed::Call(key, yielded) => (key, *yielded),
                 Deed::Set(variable, links) => {
-                    lines.push(self.setting(*variable, links, &act.arguments).ok_or_else(unsuited)?);
+                    lines.push(self.setting(index, *variable, links, scope).ok_or_else(unsuited)?);
                     continue;
                 }
                 Deed::Attach(variable, [pointer, length]) => {
@@ -114,11 +118,16 @@ impl<'a> Staging<'a> {
             };
             let at = self.program.find(key).ok_or_else(unsuited)?;
             let arguments = (0..act.arguments.len()).map(|position| self.argument((index, position), scope));
-            let arguments = arguments.collect::<Option<Vec<_>>>().ok_or_else(unsuited)?;
+            let mut arguments =
+                BTreeMap::from_iter(arguments.enumerate().filter_map(|(at, it)| Some((at, it?))));
+            arguments.extend(invented.clone().into_iter().filter(|_| index + 1 == self.scene.0.len()));
+            if (0..act.arguments.len()).any(|at| !arguments.contains_key(&at)) {
+                return Err(unsuited());
+            }
             last = format!(
                 "{}({})",
                 callable(self.program, at, style.destination, &mut draft.needs)?,
-                arguments.join(", ")
+                Vec::from_iter(arguments.into_values()).join(", ")
             );
             draft.is_fresh |= has_static_state(self.program, at);
             if index + 1 < self.scene.0.len() {
@@ -203,6 +212,7 @@ impl<'a> Staging<'a> {
                 format!("{} + {}", self.buffers.get(&(index, position - 1))?.2, length(&(position - 1))?)
             }
             Argument::Null => "NULL".into(),
+            Argument::Invented => return None,
             Argument::Buffer(_) => {
                 self.buffers.get(&(index, position)).map(|(contents, _, name)| contents.passed(name))?
             }
@@ -217,29 +227,27 @@ impl<'a> Staging<'a> {
         })
     }
 
-    fn setting(&self, variable: Variable, links: &[Link], value: &[Argument]) -> Option<String> {
+    fn setting(&self, index: usize, variable: Variable, links: &[Link], scope: &Scope) -> Option<String> {
         let (own, _, name) = self.variables.iter().find(|(it, ..)| it.variable == variable)?;
-        let value = match value {
-            [Argument::Number(bits)] => {
-                number(self.program, Link::follow(self.program, own.ty, links)?.ty, *bits)
-            }
-            _ => "NULL".into(),
-        };
-        Some(format!("{} = {value};", Link::spell(&passed(self.program, own.ty, name), links)))
+        let place = Link::spell(&passed(self.program, own.ty, name), links);
+        Some(format!("{place} = {};", self.argument((index, 0), scope)?))
     }
 
     fn name(&self, variable: Variable) -> &str {
         self.variables.iter().find(|(it, ..)| it.variable == variable).map_or("", |(.., name)| name)
     }
 
-    /// That of the member, for a buffer that is attached.
+    /// That of the member, for what is set or attached.
     fn parameter_type(&self, act: &Act, position: usize) -> Option<TypeRef> {
         match &act.deed {
             Deed::Call(key, _) => {
                 let at = self.program.find(key)?;
                 Some(self.program.type_of(at).with(self.program.function(at)?.parameters.get(position)?.ty))
             }
-            Deed::Set(..) => None,
+            Deed::Set(variable, links) => {
+                let ty = self.variables.iter().find(|(it, ..)| it.variable == *variable)?.0.ty;
+                Some(Link::follow(self.program, ty, links)?.ty)
+            }
             Deed::Attach(variable, [pointer, _]) => {
                 let ty = self.variables.iter().find(|(it, ..)| it.variable == *variable)?.0.ty;
                 Some(ty.with(self.program.types(ty).member(ty.id, pointer)?.field.ty))
@@ -252,7 +260,9 @@ impl<'a> Staging<'a> {
 pub(crate) fn as_read(program: &Program, function: SymbolRef, scene: &Scene, style: Style) -> Option<Scene> {
     let mut scope = Scope::new(program.main());
     let staging = Staging::new(program, scene, &mut scope).ok()?;
-    let (lines, call) = staging.calls(style, false, &scope, &mut Draft::default()).ok()?;
+    let positions = (0..scene.0.last()?.arguments.len()).filter(|at| scene.invents(*at));
+    let invented = positions.map(|at| (at, FAKE.to_owned())).collect();
+    let (lines, call) = staging.calls(&invented, style, false, &scope, &mut Draft::default()).ok()?;
     Some(scene_of(program, function, &[lines, vec![call]].concat())?.0)
 }
 

@@ -66,7 +66,8 @@ pub(crate) fn read(program: &Program, function: SymbolRef, code: Code) -> Option
     )));
     after.iter().for_each(|it| statements.observe(statement(it)));
     let is_understood = !statements.has_strangers && is_built == scene.is_some();
-    let (givens, facts) = Router::new(program, &statements).finish(function, &call.arguments, is_built);
+    let (givens, facts) =
+        Router::new(program, &statements).finish(function, &call.arguments, (is_built, scene.as_ref()));
     Some(Reading { givens, scene, facts, is_understood })
 }
 

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use pathlens_ir::{Program, SymbolRef};
-use pathlens_search::{Datum, normal_spelling};
+use pathlens_search::{Datum, Scene, normal_spelling};
 
 use super::statements::Statements;
 use super::syntax::{flattened, number, string, uncast};
@@ -90,18 +90,20 @@ impl<'a> Router<'a> {
         }
     }
 
-    /// The inputs and the facts, given the call's arguments. Those of a scene are no inputs.
+    /// The inputs and the facts, given the call's arguments. Those that a scene gives are no inputs.
     pub(super) fn finish(
         mut self,
         function: SymbolRef,
         arguments: &[&str],
-        is_built: bool,
+        (is_built, scene): (bool, Option<&Scene>),
     ) -> (Vec<(String, Datum)>, Facts) {
         let parameters = self.program.function(function).map_or(&[][..], |it| &it.parameters);
         let named = list_parameter(self.program, function)
             .filter(|at| arguments.get(*at).is_none_or(|it| !self.is_list(it)))
             .unwrap_or(parameters.len());
-        for (position, argument) in arguments.iter().enumerate().filter(|_| !is_built) {
+        let is_input =
+            |at: usize| !is_built || at >= parameters.len() || scene.is_some_and(|it| it.invents(at));
+        for (position, argument) in arguments.iter().enumerate().filter(|(at, _)| is_input(*at)) {
             let name = parameters[..named]
                 .get(position)
                 .map_or_else(|| answer("va_arg", position + 1 - named), |it| it.name.to_string());

@@ -1,14 +1,18 @@
 //! The calls with which a test builds its state.
 
+use std::iter::Peekable;
+
 use pathlens_ir::{Program, Scalar, SymbolRef, TypeRef};
 use pathlens_search::scene::{Act, Argument, Buffer, Deed, Link, Variable, Yield};
-use pathlens_search::{Datum, Scene, placed_members};
+use pathlens_search::{Datum, Scene, can_be_invented, invent_lengths, placed_members};
 
 use super::last_call;
 use super::statements::{Expectation, check, is_expectation};
 use super::syntax::{
     Call, Declaration, assignment, call, counted, declaration, flattened, number, statement, string, uncast,
 };
+use crate::fakes::FAKE;
+use crate::tokens::tokens;
 
 const LARGEST_BUFFER: usize = 1 << 20;
 const MOST_LINKS: usize = 16;
@@ -19,6 +23,8 @@ struct Reader<'a> {
     /// By their numbers.
     variables: Vec<&'a str>,
     acts: Vec<Act>,
+    /// The declared names whose parts are assigned. They can only be those of invented objects.
+    assigned: Vec<&'a str>,
 }
 
 /// The scene of some statements that end with the function's call, and the name of each of its variables.
@@ -28,18 +34,18 @@ pub(crate) fn scene_of(
     lines: &[String],
 ) -> Option<(Scene, Vec<(Variable, String)>)> {
     let (position, last) = last_call(lines, &program.symbol(function).name)?;
-    let mut reader = Reader { program, declared: vec![], variables: vec![], acts: vec![] };
+    let mut reader = Reader { program, declared: vec![], variables: vec![], acts: vec![], assigned: vec![] };
     let is_aside = |line: &&str| {
         is_expectation(line)
             || line.is_empty()
             || line.starts_with("pl_")
             || (line.starts_with("PL_") && !line.starts_with("PL_CHECK"))
     };
-    let mut rest = lines[..position].iter().map(|it| statement(it)).filter(|it| !is_aside(it));
+    let mut rest = lines[..position].iter().map(|it| statement(it)).filter(|it| !is_aside(it)).peekable();
     while let Some(line) = rest.next() {
         reader.take(line, &mut rest)?;
     }
-    reader.add_call(&last, "", 1, |_, _| Some(Yield::Dropped))?;
+    reader.add_call(&last, "", None, |_, _| Some(Yield::Dropped))?;
     let Reader { variables, mut acts, .. } = reader;
     // The function's own handle is the one that a scene is about.
     let subject = acts
@@ -66,10 +72,10 @@ pub(crate) fn scene_of(
 }
 
 impl<'a> Reader<'a> {
-    fn take(&mut self, line: &'a str, rest: &mut impl Iterator<Item = &'a str>) -> Option<()> {
+    fn take(&mut self, line: &'a str, rest: &mut Peekable<impl Iterator<Item = &'a str>>) -> Option<()> {
         let (counter, times, line) =
             counted(line).map_or(("", 1, line), |it| (it.counter, it.rounds.len().max(1), it.body));
-        let own = declaration(line);
+        let (own, times) = (declaration(line), Some(times));
         let kept = own.as_ref().and_then(|it| Some((it.name, it.value?))).or_else(|| assignment(line));
         if let Some((name, made)) = kept
             .and_then(|(name, value)| Some((name, call(value)?)))
@@ -79,22 +85,13 @@ impl<'a> Reader<'a> {
         } else if let Some(own) = own {
             self.declared.push(own);
             Some(())
-        } else if let Some(act) = kept.and_then(|(place, value)| self.setting(place, value)) {
-            self.acts.push(act);
+        } else if let Some(name) = kept.and_then(|(place, _)| self.invented_holder(place)) {
+            self.assigned.push(name);
             Some(())
-        } else if let Some((place, buffer)) = kept {
-            let ((name, pointer), (_, length)) =
-                (place.split_once('.')?, assignment(rest.next()?)?.0.split_once('.')?);
-            let (variable, ty) = self.known_variable(name)?;
-            let member = placed_members(self.program.types(ty), ty.id)
-                .into_iter()
-                .find(|it| it.names.join(".") == pointer)?;
-            let arguments = vec![self.argument(buffer, ty.with(member.ty), "")?];
-            self.acts.push(Act {
-                deed: Deed::Attach(variable, [pointer.into(), length.into()]),
-                arguments,
-                times: 1,
-            });
+        } else if let Some((place, value)) = kept {
+            let act = self.setting(place, value)?;
+            let attachment = rest.peek().and_then(|next| self.attachment(&act, next));
+            self.acts.push(attachment.inspect(|_| _ = rest.next()).unwrap_or(act));
             Some(())
         } else if let Some((actual, Expectation::Value(expected))) = check(line) {
             self.add_call(&call(actual)?, counter, times, |this, returns| {
@@ -111,29 +108,67 @@ impl<'a> Reader<'a> {
         Some((variable, all.into_iter().find(|it| it.variable == variable)?.ty))
     }
 
-    /// `None` unless a member behind a handle gets a whole number or null.
-    fn setting(&self, place: &str, value: &str) -> Option<Act> {
+    /// The declared name that a place lies in, unless that is a scene's variable.
+    fn invented_holder(&self, place: &str) -> Option<&'a str> {
+        let words = tokens(place);
+        let own = words.iter().find_map(|word| {
+            let is_variable = self.variables.contains(&word.text);
+            let declared = self.declared.iter().find(|it| it.name == word.text).map(|it| it.name);
+            (is_variable || declared.is_some()).then_some(declared.filter(|_| !is_variable))
+        });
+        own.flatten()
+    }
+
+    /// `None` unless a member behind a handle gets a number, null or a buffer.
+    fn setting(&mut self, place: &str, value: &'a str) -> Option<Act> {
         let (name, links) = links(place)?;
         let (variable, own) = self.known_variable(name)?;
         let ty = Link::follow(self.program, own, &links)?.ty;
-        let value = match self.program.types(ty).scalar(ty.id)? {
-            Scalar::Pointer if value == "NULL" => Argument::Null,
-            Scalar::Int { .. } => Argument::Number(self.bits(value, ty)?),
-            _ => return None,
-        };
-        Some(Act { deed: Deed::Set(variable, links), arguments: vec![value], times: 1 })
+        let value = self.argument(value, ty, "")?;
+        matches!(value, Argument::Number(_) | Argument::Null | Argument::Buffer(_)).then(|| Act {
+            deed: Deed::Set(variable, links),
+            arguments: vec![value],
+            times: 1,
+        })
     }
 
+    /// What a setting comes to if it points a variable's member to a buffer, and the next line gives another its size.
+    fn attachment(&self, act: &Act, next: &str) -> Option<Act> {
+        let (place, size) = assignment(next)?;
+        let ([Argument::Buffer(buffer)], Deed::Set(variable, own)) = (&act.arguments[..], &act.deed) else {
+            return None;
+        };
+        // A string's terminator need not count.
+        let padding = u32::try_from(size.parse::<usize>().ok()?.checked_sub(buffer.bytes.len())?).ok()?;
+        let (name, theirs) =
+            links(place).filter(|_| padding == buffer.padding || buffer.padding == padding + 1)?;
+        let (other, ty) = self.known_variable(name)?;
+        let member = |links: &[Link]| match links {
+            [Link { cast: None, member }] => {
+                self.program.types(ty).member(ty.id, member).map(|_| member.clone())
+            }
+            _ => None,
+        };
+        (other == *variable).then_some(Act {
+            deed: Deed::Attach(other, [member(own)?, member(&theirs)?]),
+            arguments: vec![Argument::Buffer(Buffer { padding, ..buffer.clone() })],
+            times: 1,
+        })
+    }
+
+    /// `times` is `None` for the last call.
     fn add_call(
         &mut self,
         call: &Call<'a>,
         counter: &str,
-        times: usize,
+        times: Option<usize>,
         yielded: impl FnOnce(&mut Self, TypeRef) -> Option<Yield>,
     ) -> Option<()> {
         let (program, at) = (self.program, self.function(call.name)?);
         let (ty, parameters) = (program.type_of(at), &program.function(at)?.parameters);
-        (parameters.len() == call.arguments.len()).then_some(())?;
+        let takes_more = times.is_none() && program.types(ty).signature(ty.id)?.variadic;
+        (parameters.len() == call.arguments.len() || takes_more && parameters.len() < call.arguments.len())
+            .then_some(())?;
         let mut arguments = vec![];
         for (position, (text, parameter)) in call.arguments.iter().zip(parameters).enumerate() {
             let (own, start) = (ty.with(parameter.ty), position.checked_sub(1).map(|it| call.arguments[it]));
@@ -141,16 +176,28 @@ impl<'a> Reader<'a> {
                 text.split_once(" + ").filter(|it| Some(it.0) == start).and_then(|it| it.1.parse().ok());
             let argument = match (count, arguments.last_mut()) {
                 (Some(count), Some(Argument::Buffer(buffer))) => end_at(buffer, count, program, own)?,
+                _ if times.is_none() && self.is_invented(text, at, position) => Argument::Invented,
                 _ => self.argument(text, own, counter)?,
             };
             arguments.push(argument);
         }
+        invent_lengths(program, at, &mut arguments);
         let deed = Deed::Call(
             program.key(at).clone(),
             yielded(self, ty.with(program.types(ty).signature(ty.id)?.returns))?,
         );
-        self.acts.push(Act { deed, arguments, times: times as u32 });
+        self.acts.push(Act { deed, arguments, times: times.unwrap_or(1) as u32 });
         Some(())
+    }
+
+    /// Whether an argument of the last call is one that no buffer could be, and that no earlier call has made.
+    fn is_invented(&self, text: &str, function: SymbolRef, position: usize) -> bool {
+        let is_given = |name: &str| self.declared.iter().any(|it| it.name == name && it.value.is_some());
+        let holder = self.invented_holder(uncast(text)).filter(|it| is_given(it));
+        text == FAKE
+            || (!self.acts.is_empty()
+                && can_be_invented(self.program, function, position)
+                && (holder.is_some() || uncast(text).starts_with(FAKE)))
     }
 
     /// The source's own, or else a public one of another file.
@@ -173,6 +220,7 @@ impl<'a> Reader<'a> {
         let name = text.trim_start_matches('&');
         let (pointee, declared) =
             (types.pointee(ty.id).map(|it| ty.with(it)), self.declared.iter().find(|it| it.name == name));
+        (!self.assigned.contains(&name)).then_some(())?;
         let first = text.strip_prefix(counter).filter(|_| !counter.is_empty());
         Some(
             match (

@@ -135,7 +135,9 @@ impl Suite<'_> {
         let marked =
             unsaid(&case.path.tests[0].seed, &reading).0.into_iter().filter(|it| it.value.bits().is_some());
         let said = reading.givens.into_iter().map(|(name, value)| (name.into(), value));
-        Some(Seed::spelled(marked.map(|it| (it.name, it.value)).chain(said)))
+        let mut seed = Seed::spelled(marked.map(|it| (it.name, it.value)).chain(said));
+        seed.0.extend(reading.scene.into_iter().flat_map(|it| it.seed().0));
+        Some(seed)
     }
 
     /// Whether the test of one case will be found to hold when its input gives another.

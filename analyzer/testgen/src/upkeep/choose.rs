@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
-use pathlens_search::{Catch, Path, Seed, Sharpened};
+use pathlens_search::{Catch, Path, Scene, Seed, Sharpened};
 
 use super::features::{Features, answer, identity, own_identity};
 use super::subject::Subject;
@@ -24,6 +24,12 @@ pub(super) struct Candidate {
     pub is_listed: bool,
     /// The slips that no test before it shows.
     pub slips: Vec<u64>,
+}
+
+impl Candidate {
+    pub(super) fn is_built(&self) -> bool {
+        self.path.tests[0].seed.scene().is_some()
+    }
 }
 
 #[derive(Default)]
@@ -200,7 +206,7 @@ impl<'a> Chooser<'a> {
     /// Drops each made-up test that the next update would call out of date.
     fn drop_fickle(&mut self) {
         let Choice { candidates, refusals, has_gaps, .. } = &mut self.choice;
-        let is_invented = |it: &Candidate| it.path.tests[0].seed.scene().is_none();
+        let is_invented = |it: &Candidate| it.path.tests[0].seed.scene().is_none_or(Scene::has_inventions);
         let invented = Vec::from_iter(candidates.iter().filter(|it| is_invented(it)).map(|it| &it.path));
         let mut lasting = self.subject.are_lasting(&invented).into_iter();
         for lost in candidates.extract_if(.., |it| is_invented(it) && lasting.next() == Some(false)) {
@@ -214,13 +220,12 @@ impl<'a> Chooser<'a> {
         let candidates = &mut self.choice.candidates;
         let kept = Features::from_iter(held.iter().flat_map(|it| self.subject.sides(it)));
         for at in (0..candidates.len()).rev() {
-            let is_built = |it: &Candidate| it.path.tests[0].seed.scene().is_some();
             let own = &candidates[at];
             let others = || {
                 candidates
                     .iter()
                     .enumerate()
-                    .filter(|(other, it)| *other != at && (is_built(it) || !is_built(own)))
+                    .filter(|(other, it)| *other != at && (it.is_built() || !own.is_built()))
             };
             let is_taken =
                 |side: &u64| kept.contains(side) || others().any(|(_, it)| it.sides.contains(side));

@@ -18,6 +18,10 @@ pub(super) fn settle(plans: &mut [Plan], suite: &Suite, program: &Program) -> Fe
     let mut covered = Features::from_iter(
         plans.iter().flat_map(|it| it.held_sides.iter().chain(&it.choice.caught)).copied(),
     );
+    // No state is made up for what another public function's test will do on one that is built.
+    let public = plans.iter().filter(|it| it.function.is_some_and(|at| program.symbol(at).is_public));
+    let built = public.flat_map(|it| &it.choice.candidates).filter(|it| it.is_built());
+    let promised = Features::from_iter(built.flat_map(|it| it.sides.iter().chain(&it.slips)).copied());
     for plan in plans.iter_mut() {
         let Some(function) = plan.function else { continue };
         let (symbol, has_changed) = (program.symbol(function), !plan.steps.iter().all(Step::stays));
@@ -32,9 +36,12 @@ pub(super) fn settle(plans: &mut [Plan], suite: &Suite, program: &Program) -> Fe
         // A private function is tested through its callers, as far as they get.
         let is_led = !symbol.is_public && !plan.is_asked_for && covered.contains(&entry(program, function));
         let own = (is_old && !has_changed).then(|| possible_sides(program, &[function]));
+        let is_open = |it: &Candidate, feature: &u64, covered: &Features| {
+            !covered.contains(feature) && (it.is_built() || !promised.contains(feature))
+        };
         let is_needed = |it: &Candidate, covered: &Features| {
-            let is_news =
-                it.sides.difference(covered).any(|side| own.as_ref().is_none_or(|own| own.contains(side)));
+            let mut news = it.sides.iter().filter(|side| is_open(it, side, covered));
+            let is_news = news.any(|side| own.as_ref().is_none_or(|own| own.contains(side)));
             is_news || (it.is_listed && !is_led)
         };
         let candidates = &mut plan.choice.candidates;
@@ -44,7 +51,8 @@ pub(super) fn settle(plans: &mut [Plan], suite: &Suite, program: &Program) -> Fe
             candidates.clear();
         }
         candidates.retain(|it| {
-            let is_wanted = is_needed(it, &covered) || it.slips.iter().any(|slip| !covered.contains(slip));
+            let is_wanted =
+                is_needed(it, &covered) || it.slips.iter().any(|slip| is_open(it, slip, &covered));
             covered.extend(it.sides.iter().chain(&it.slips).filter(|_| is_wanted));
             is_wanted
         });

@@ -6,8 +6,8 @@ use pathlens_change::{Analysis, Version};
 use pathlens_flow::{Cast, Service, aides};
 use pathlens_report::Limits;
 use pathlens_search::{
-    Budget, Built, Catch, CutReason, Exploration, Leads, Path, Relations, Request, Seed, Sharpened, Stop,
-    Test, Trial, built_inputs, catches, performed, replay_all, sharpen,
+    Budget, Built, Catch, CutReason, Exploration, Path, Relations, Request, Seed, Sharpened, Stop, Test,
+    Trial, built_inputs, catches, performed, replay_all, sharpen,
 };
 use pathlens_solver::Cache;
 use rustc_hash::FxHashMap;
@@ -151,14 +151,8 @@ impl<'a> Subject<'a> {
             ..Request::new(program, function)
         };
         // A Mini test sets its globals itself.
-        (self.limits.budget.builds_states && self.suite.is_c()).then(|| {
-            built_inputs(
-                &request,
-                &self.counted,
-                Leads { own: &self.found.exploration.leads(), inner: &[] },
-                self.cache,
-            )
-        })?
+        (self.limits.budget.builds_states && self.suite.is_c())
+            .then(|| built_inputs(&request, &self.counted, &self.found.exploration, self.cache))?
     }
 
     /// One for each of the `settled` tests, and then tests of the `spare` inputs and others that show more.
@@ -166,7 +160,7 @@ impl<'a> Subject<'a> {
         let Version { program, function } = self.version;
         let (own, units) = (
             program.type_of(function),
-            Cast::from_inside(program, function).into_iter().flat_map(|it| it.constructors),
+            Cast::for_tests(program, function).into_iter().flat_map(|it| it.constructors),
         );
         let tells = aides(program, function, &Vec::from_iter(units.map(|it| it.unit)))
             .iter()

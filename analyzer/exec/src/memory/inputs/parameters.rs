@@ -12,8 +12,13 @@ use crate::value::{Bits, Calculator, OFFSET_BITS, ObjectId, Pointer, Value};
 use crate::{Label, Root, Route};
 
 impl<'p> Machine<'p> {
-    /// A value for each parameter. One of a type that has none here is unset.
-    pub fn arguments(&mut self, state: &mut State<'p>, function: &'p Function) -> Vec<Value> {
+    /// A value for each parameter. One that is no input, or of a type that has no value here, is unset.
+    pub fn arguments(
+        &mut self,
+        state: &mut State<'p>,
+        function: &'p Function,
+        is_input: impl Fn(usize) -> bool,
+    ) -> Vec<Value> {
         let types = &self.program.unit(self.entry).types;
         let shapes = self.parameter_shapes();
         self.inputs.parameters.clear();
@@ -30,9 +35,13 @@ impl<'p> Machine<'p> {
             let object = self.variable_object(&label, Root::Parameter(index), ty, provenance);
             self.inputs.parameters.push(object);
         }
-        let values: Vec<_> = (self.inputs.parameters.clone().into_iter().zip(&function.parameters))
-            .map(|(object, it)| self.take_input(state, object, TypeRef { unit: self.entry.unit, id: it.ty }))
-            .collect();
+        let values: Vec<_> =
+            (self.inputs.parameters.clone().into_iter().zip(&function.parameters).enumerate())
+                .map(|(index, (object, it))| match is_input(index) {
+                    true => self.take_input(state, object, TypeRef { unit: self.entry.unit, id: it.ty }),
+                    false => Value::Unset,
+                })
+                .collect();
         for (index, shape) in shapes.into_iter().enumerate() {
             if let Value::Pointer(Pointer { object: ObjectId::Shared(id), .. }) = values[index]
                 && self.inputs.objects[id as usize].parent == Some(self.inputs.parameters[index])
