@@ -1,6 +1,6 @@
 //! Builds and runs one file of generated tests.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
 use serde_json::Value;
@@ -17,31 +17,52 @@ pub(crate) struct Coverage {
     pub(crate) branches_taken: u64,
 }
 
-pub(crate) struct Suite<'a> {
-    folder: &'a Path,
-    name: &'a str,
-    flags: Vec<&'a str>,
+pub(crate) struct Suite {
+    folder: PathBuf,
+    name: String,
+    flags: Vec<String>,
     /// Its own source, if it does not include that.
-    linked: Option<&'a str>,
+    linked: Option<String>,
     /// The library's other files that it links with.
-    others: Vec<&'a str>,
+    others: Vec<String>,
 }
 
-impl<'a> Suite<'a> {
+impl Suite {
     /// `words` are the arguments of `cc`, as pathlens gives them.
-    pub(crate) fn new(folder: &'a Path, name: &'a str, words: &'a [String]) -> Self {
-        let words = words.iter().map(String::as_str).filter(|word| *word != "cc");
+    pub(crate) fn new(folder: &Path, name: &str, words: Vec<String>) -> Self {
+        let words = words.into_iter().filter(|word| word != "cc");
         let (mut others, flags): (Vec<_>, _) = words.partition(|word| word.ends_with(".c"));
         others.retain(|file| Path::new(file).file_stem() != Some(name.as_ref()));
         let linked =
             others.extract_if(.., |file| file.ends_with(&format!("/{}.c", &name["test_".len()..]))).next();
-        Self { folder, name, flags, linked, others }
+        Self { folder: folder.into(), name: name.into(), flags, linked, others }
+    }
+
+    pub(crate) fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// Whether a copy of it in another folder, beside another version of its source, builds and then fails.
+    pub(crate) fn fails_in(&self, folder: &Path, is_sanitized: bool) -> bool {
+        let flags = if is_sanitized { &SANITIZED[..] } else { &[] };
+        let build = self.compiler("cc", &self.name, flags, flags).current_dir(folder).output().unwrap();
+        assert!(build.status.success(), "{}", String::from_utf8_lossy(&build.stderr));
+        !self.whole_run(folder).status.success()
+    }
+
+    /// That of all its tests, in the build that has its name.
+    pub(crate) fn whole_run(&self, folder: &Path) -> Output {
+        self.command("timeout")
+            .args(["60", &format!("./{}", self.name)])
+            .current_dir(folder)
+            .output()
+            .unwrap()
     }
 
     /// Gives the warnings about generated code, or else the first errors.
     pub(crate) fn build(&self) -> Result<Vec<String>, String> {
         let mut output =
-            self.compile("cc", self.name, &[&SANITIZED[..], &["-Wall", "-Wextra"]].concat(), &SANITIZED);
+            self.compile("cc", &self.name, &[&SANITIZED[..], &["-Wall", "-Wextra"]].concat(), &SANITIZED);
         for (compiler, level) in BUILDS {
             let other =
                 self.compile(compiler, &format!("{}_{compiler}{level}", self.name), &[level, "-w"], &[]);
@@ -63,7 +84,7 @@ impl<'a> Suite<'a> {
 
     /// Runs one test of each build in a process of its own. A leak or any report of a sanitizer fails it.
     pub(crate) fn run(&self, test: &str) -> Result<(), String> {
-        self.run_in(self.name, test)?;
+        self.run_in(&self.name, test)?;
         BUILDS.iter().try_for_each(|(compiler, level)| {
             let result = self.run_in(&format!("{}_{compiler}{level}", self.name), test);
             result.map_err(|symptom| format!("{compiler} {level}: {symptom}"))
@@ -84,7 +105,8 @@ impl<'a> Suite<'a> {
     /// What the tests cover of their own source. The sanitizers are left out, since they add branches.
     pub(crate) fn add_coverage(&self, tests: &[&str], source: &Path, coverage: &mut Coverage) {
         let program = format!("{}_covered", self.name);
-        let counted = self.linked.and_then(|it| Path::new(it).file_stem()?.to_str()).unwrap_or(self.name);
+        let counted =
+            self.linked.as_ref().and_then(|it| Path::new(it).file_stem()?.to_str()).unwrap_or(&self.name);
         let counts = format!("{program}-{counted}.gcda");
         _ = std::fs::remove_file(self.folder.join(&counts));
         let build = self.compile("cc", &program, &["--coverage"], &[]);
@@ -106,14 +128,19 @@ impl<'a> Suite<'a> {
     }
 
     fn compile(&self, compiler: &str, program: &str, own_flags: &[&str], other_flags: &[&str]) -> Output {
+        self.compiler(compiler, program, own_flags, other_flags).output().unwrap()
+    }
+
+    fn compiler(&self, compiler: &str, program: &str, own_flags: &[&str], other_flags: &[&str]) -> Command {
         let mut command = self.command(compiler);
-        command.args(own_flags).arg(format!("{}.c", self.name)).args(self.linked);
+        command.args(own_flags).arg(format!("{}.c", self.name)).args(&self.linked);
         command.args(self.others.iter().map(|file| self.object(file, other_flags)));
-        command.args(&self.flags).args(["-lm", "-o", program]).output().unwrap()
+        command.args(&self.flags).args(["-lm", "-o", program]);
+        command
     }
 
     /// Each of the other files is compiled once for the whole library.
-    fn object(&self, file: &str, flags: &[&str]) -> String {
+    fn object(&self, file: &str, flags: &[&str]) -> PathBuf {
         let kind = if flags.is_empty() { "plain" } else { "sanitized" };
         let object = format!("{}.{kind}.o", Path::new(file).file_stem().unwrap().display());
         if !self.folder.join(&object).exists() {
@@ -122,7 +149,7 @@ impl<'a> Suite<'a> {
                 command.args(flags).args(&self.flags).args(["-c", file, "-o", &object]).output().unwrap();
             assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         }
-        object
+        self.folder.join(object)
     }
 
     fn execute(&self, program: &str, test: &str) -> Output {
@@ -131,7 +158,7 @@ impl<'a> Suite<'a> {
 
     fn command(&self, program: &str) -> Command {
         let mut command = Command::new(program);
-        command.current_dir(self.folder);
+        command.current_dir(&self.folder);
         command
     }
 }

@@ -1,6 +1,10 @@
 //! How a suite reads: the length of its tests, its marks, and where its handles come from.
 
+use std::fmt;
+
 use pathlens_ir::{Definition, Unit};
+
+use crate::percent;
 
 const WIDTH: usize = 120;
 /// The types that the libraries' headers hand out, and how their constructors' names start.
@@ -18,14 +22,16 @@ const HANDLES: [(&str, &[&str]); 8] = [
 #[derive(Default)]
 pub(crate) struct Shape {
     /// Of each test, from its head to its closing brace.
-    pub(crate) lengths: Vec<usize>,
+    lengths: Vec<usize>,
     /// Lines that are too wide, though no string makes them so.
-    pub(crate) wide_lines: usize,
-    pub(crate) bytes: u64,
-    pub(crate) mark_bytes: u64,
+    wide_lines: usize,
+    bytes: u64,
+    mark_bytes: u64,
     /// Tests that give a handle to a public function.
-    pub(crate) with_handle: u64,
-    pub(crate) constructed: u64,
+    with_handle: u64,
+    constructed: u64,
+    /// Those of them that set no member by hand.
+    untouched: u64,
 }
 
 impl Shape {
@@ -45,16 +51,44 @@ impl Shape {
             let code = helpers.fold((*body).to_owned(), |code, (_, more)| code + more);
             if let Some(constructors) = constructors_for(source, name, body) {
                 self.with_handle += 1;
-                self.constructed += u64::from(constructors.iter().any(|it| code.contains(it)));
+                let is_constructed = constructors.iter().any(|it| code.contains(it));
+                self.constructed += u64::from(is_constructed);
+                self.untouched += u64::from(is_constructed && !code.lines().any(sets_a_member));
             }
         }
     }
 
-    pub(crate) fn median(&self) -> usize {
-        let mut lengths = self.lengths.clone();
-        lengths.sort_unstable();
-        lengths.get(lengths.len() / 2).copied().unwrap_or(0)
+    pub(crate) fn include(&mut self, other: &Self) {
+        self.lengths.extend(&other.lengths);
+        self.wide_lines += other.wide_lines;
+        self.bytes += other.bytes;
+        self.mark_bytes += other.mark_bytes;
+        self.with_handle += other.with_handle;
+        self.constructed += other.constructed;
+        self.untouched += other.untouched;
     }
+}
+
+/// As cells of a table.
+impl fmt::Display for Shape {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let (Self { wide_lines, with_handle, .. }, mut lengths) = (self, self.lengths.clone());
+        lengths.sort_unstable();
+        let (median, marks) =
+            (lengths.get(lengths.len() / 2).unwrap_or(&0), percent(self.mark_bytes, self.bytes));
+        let [constructed, untouched] = [self.constructed, self.untouched].map(|it| percent(it, *with_handle));
+        write!(out, "{median} | {wide_lines} | {marks} | {with_handle} | {constructed} | {untouched}")
+    }
+}
+
+/// A stream's own buffers are its caller's to set.
+fn sets_a_member(line: &str) -> bool {
+    let place = line.trim().split_once(" = ").map_or("", |it| it.0);
+    let is_buffer = ["next_in", "avail_in", "next_out", "avail_out"].iter().any(|it| place.ends_with(it));
+    !is_buffer
+        && !place.starts_with('.')
+        && !place.contains('{')
+        && (place.contains("->") || place.contains('.'))
 }
 
 /// Those of the handle that a test's function takes first, unless the test gives it none.

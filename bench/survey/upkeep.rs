@@ -1,5 +1,5 @@
-//! Holds the tests of single functions in real libraries against seeded mutants and harmless rewrites, and asks for a test
-//! at seeded lines. Each miss goes to standard error.
+//! Holds the tests of single functions in real libraries against harmless rewrites, and asks for a test at seeded lines.
+//! Each miss goes to standard error.
 //!
 //!     cargo bench --bench upkeep -- [--each N] [--effort N] [LIBRARY...]
 
@@ -11,8 +11,8 @@ use std::process::Command;
 use self::rewriting::{Kind, Rewrite, rewrites};
 use clap::Parser;
 use pathlens_support::libraries::{Library, SourceFile, libraries};
-use pathlens_support::mutation::{Mutant, choose, compile};
-use pathlens_support::{Project, Run, checkout, function};
+use pathlens_support::mutation::{choose, compile};
+use pathlens_support::{Project, Run, checkout};
 use rayon::prelude::*;
 
 const SUITE: &str = "tests/test_it.c";
@@ -21,7 +21,7 @@ const SUITE: &str = "tests/test_it.c";
 struct Arguments {
     /// Only these: jsmn, stb, zlib, lua or bzip2.
     libraries: Vec<String>,
-    /// Mutants, rewrites and lines for each library.
+    /// Rewrites and lines for each library.
     #[arg(long, default_value_t = 20)]
     each: usize,
     /// The effort for each function.
@@ -42,17 +42,14 @@ struct Trial<'a> {
 
 fn main() {
     let Arguments { libraries: names, each, effort, .. } = &Arguments::parse();
-    println!(
-        "| Library | Mutants with a witness caught | Rewrites that change no byte | Reached lines with a test |"
-    );
-    println!("| --- | ---: | ---: | ---: |");
+    println!("| Library | Rewrites that change no byte | Reached lines with a test |");
+    println!("| --- | ---: | ---: |");
     for library in libraries().iter().filter(|it| names.is_empty() || names.contains(&it.name.into())) {
         let mutants = choose(library, *each);
-        let caught = share(&mutants, |(file, it)| Trial::new(file, effort).catches(it));
         let kept =
             share(&choose_rewrites(library, *each), |(file, it)| Trial::new(file, effort).outlasts(it));
         let written = share(&mutants, |(file, it)| Trial::new(file, effort).has_test_at(it.line));
-        println!("| {} | {caught} | {kept} | {written} |", library.name);
+        println!("| {} | {kept} | {written} |", library.name);
     }
 }
 
@@ -94,28 +91,6 @@ impl<'a> Trial<'a> {
             eprintln!("{}:{line}: {}", self.name, miss.trim());
         }
         Some(is_met)
-    }
-
-    fn catches(&self, mutant: &Mutant) -> Option<bool> {
-        let (name, only) = (self.name, format!("--function {} --format json", mutant.function));
-        let words: Vec<String> =
-            serde_json::from_value(self.test(&only).json()["command"].clone()).unwrap_or_default();
-        let passes = || {
-            let script = r#"cc "$@" -w -o suite || exit 99; timeout 10 ./suite"#;
-            let mut command = Command::new("sh");
-            command.args(["-c", script, "sh"]).args(&words).current_dir(self.project.path("tests"));
-            self.project.path(SUITE).exists().then(|| Run::of(&mut command).status)
-        };
-        let before = passes();
-        self.project.write(&format!("old/{name}"), &self.source());
-        self.project.write(name, &mutant.apply(&self.source()));
-        let report = self.project.run(&format!("diff old/{name} {name} {only} {}", self.flags)).json();
-        (function(&report, &mutant.function)["behavior"]["verdict"] == "differs").then_some(())?;
-        let after = passes();
-        let edited = mutant.apply(&self.source());
-        let line = edited.lines().nth(mutant.line as usize - 1).unwrap().trim();
-        let miss = format!("`{line}` in {} is not caught: {before:?}, then {after:?}", mutant.function);
-        self.tell(before == Some(0) && !matches!(after, Some(0 | 99)), mutant.line, &miss)
     }
 
     fn outlasts(&self, rewrite: &Rewrite) -> Option<bool> {

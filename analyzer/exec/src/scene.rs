@@ -71,7 +71,7 @@ pub enum Argument {
     Function(Name),
     /// Where the bytes of the buffer before it end.
     End,
-    /// What the rest of the seed gives this parameter, as if there were no scene. Only a test's last call has any.
+    /// What the rest of the seed gives this parameter, as if there were no scene. Only a test's own call has any.
     Invented,
 }
 

@@ -78,6 +78,11 @@ impl Test {
         })
     }
 
+    /// Whether its path looks at the address of one of its objects.
+    pub fn needs_alignment(&self, object: &Object) -> bool {
+        self.seed.0.iter().any(|it| it.name.strip_prefix("(uintptr_t)") == Some(&object.name))
+    }
+
     /// Whether a search made up such values.
     pub fn has_invented_state(&self) -> bool {
         self.origin() == InputOrigin::Invented && self.has_state()
@@ -242,4 +247,8 @@ pub enum ObjectKind {
 
 /// Caveats that a rehearsal on the concrete engine finds too.
 pub const ON_ADDRESSES: &str = "the path depends on where objects lie in memory";
+/// Of all that addresses could say, it asks only for their lowest bits, and has those at zero.
+pub const ON_ALIGNMENT: &str = "the path depends on how objects are aligned";
+/// In bytes. A test gives it to each of its objects whose address its path looks at.
+pub const ALIGNMENT: u64 = 16;
 pub const FROM_NULL: &str = "the path adds an offset to a null pointer";

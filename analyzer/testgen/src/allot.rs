@@ -80,6 +80,7 @@ fn text(program: &Program, test: &Test, index: usize) -> Option<Vec<u8>> {
         outcome.calls.iter().flat_map(|it| &it.arguments).any(|it| offset_in(it).is_some_and(|it| it != 0));
     if object.first != 0
         || object.is_freed
+        || test.needs_alignment(object)
         || is_handed_on
         || outcome.returned.iter().chain(&outcome.writes).any(is_about_it)
     {

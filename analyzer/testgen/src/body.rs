@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use pathlens_ir::{Function, Instruction, SymbolRef, TypeRef};
 use pathlens_report::describe::last_choice;
-use pathlens_search::{Datum, ObjectKind, OutsideCall, Root, Test};
+use pathlens_search::{Datum, ON_ALIGNMENT, ObjectKind, OutsideCall, Rehearsal, Root, Test};
 
 use crate::built::{self, Tail};
 use crate::check::Check;
@@ -91,7 +91,12 @@ fn prepared(case: &Case, function: &Function, style: Style) -> Result<Test> {
             "it holds for the types of `{target}`, not for this machine's (--target host)"
         )));
     }
-    if let Some(caveat) = &test.caveat {
+    let is_lifted = |caveat: &str| {
+        caveat == ON_ALIGNMENT
+            && test.objects.iter().all(|it| it.first == 0 || !test.needs_alignment(it))
+            && Rehearsal::holds_anywhere(program, case.function, &test)
+    };
+    if let Some(caveat) = test.caveat.as_ref().filter(|it| !is_lifted(it)) {
         return Err(unwritable(&**caveat));
     }
     cover_inputs(program, &mut test);

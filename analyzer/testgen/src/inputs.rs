@@ -193,7 +193,8 @@ impl<'a> Setup<'a> {
         };
         let is_viewed =
             self.bindings(&root).any(|binding| matches!(binding.steps.first(), Some(Step::View { .. })));
-        let is_aligned = *form != Form::Heap && (is_viewed || element.is_none());
+        let is_aligned =
+            *form != Form::Heap && (is_viewed || element.is_none() || values.test.needs_alignment(object));
         self.declarations.push(format!("{}{declaration}", if is_aligned { "_Alignas(16) " } else { "" }));
         Ok(())
     }

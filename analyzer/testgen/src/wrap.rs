@@ -29,6 +29,11 @@ fn broken(line: &str) -> String {
         else {
             break;
         };
+        // A literal that fits no line may as well stay beside its name.
+        let stays = line[..end].ends_with('=') && breaks.iter().all(|it| it.0 <= end);
+        if stays && indent.len() + HANGING.len() + line.len() - next > WIDTH {
+            break;
+        }
         text += &format!("{}\n{indent}{HANGING}", &line[start..end]);
         (start, room) = (next, WIDTH.saturating_sub(indent.len() + HANGING.len()));
     }

@@ -208,6 +208,13 @@ impl Memory {
         if word(&self.marks)? & set == set { word(&self.bytes) } else { None }
     }
 
+    /// The bytes of one depend on where its object lies.
+    pub(super) fn holds_a_pointer(&self, address: u64) -> bool {
+        let (number, offset) = split(address);
+        let object = self.objects.get(number).filter(|it| offset < it.room);
+        object.is_some_and(|it| self.marks[(it.start + offset) as usize] == Mark::POINTER)
+    }
+
     #[inline(always)]
     pub(super) fn write<const SIZE: usize>(&mut self, address: u64, value: u64, mark: u8) -> Option<()> {
         let (number, offset) = split(address);

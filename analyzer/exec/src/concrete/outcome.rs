@@ -77,8 +77,9 @@ impl Engine<'_> {
     pub fn remains(&mut self) -> Remains {
         let (result, byte) = (self.stack.result, plain_access(BYTE));
         let (live_blocks, allocations) = (self.library.live_blocks, self.library.allocations);
-        let bytes =
-            (0..LONGEST_TEXT).map_while(|at| self.load(moved(result, at), byte).ok().map(|it| it as u8));
+        let bytes = (0..LONGEST_TEXT).map(|at| moved(result, at)).map_while(|at| {
+            self.load(at, byte).ok().filter(|_| !self.memory.holds_a_pointer(at)).map(|it| it as u8)
+        });
         let mut text = Vec::from_iter(bytes);
         let text = text.iter().position(|it| *it == 0).map(|length| text.drain(..length).collect());
         Remains { result, text, live_blocks, allocations, calls: self.outside.calls }

@@ -198,7 +198,9 @@ impl<'p> Engine<'p> {
                 || self.memory.objects.get(split(*argument).0).is_some() && argument >> 32 != 0;
             let shown = (0..USUAL_SIZE)
                 .take_while(|_| used.reads && used.span != Span::Nothing)
-                .map_while(|at| self.memory.read::<1>(argument.wrapping_add(at)));
+                .map(|at| argument.wrapping_add(at))
+                .take_while(|at| !self.memory.holds_a_pointer(*at))
+                .map_while(|at| self.memory.read::<1>(at));
             let bytes = shown
                 .take_while(|byte| *byte != 0 || used.span != Span::Text)
                 .fold(0u64, |all, byte| all.rotate_left(5) ^ byte);

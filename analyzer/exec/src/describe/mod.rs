@@ -1,5 +1,6 @@
 //! Turning what the machine holds into findings.
 
+mod addresses;
 pub mod assumptions;
 mod condition;
 mod datum;

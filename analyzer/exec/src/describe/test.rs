@@ -3,12 +3,13 @@
 use pathlens_ir::{Name, Scalar, TypeRef};
 use pathlens_solver::{Model, Var};
 
+use super::addresses::{self, is_picked};
 use super::datum::{argument_datum, datum, standard_stream};
 use super::draft::Draft;
 use super::effects::{Effect, Effects};
 use super::inputs::PathInputs;
 use super::objects::{LARGEST_BUFFER, object};
-use crate::inputs::{Kind, Provenance};
+use crate::inputs::Kind;
 use crate::machine::{Machine, is_library};
 use crate::memory::inputs::casts::{needs_an_address, object_at};
 use crate::memory::inputs::tables::tables_given;
@@ -129,21 +130,14 @@ fn from_environment(name: &str, ty: TypeRef, value: Datum) -> Binding {
     Binding { name: name.into(), root: Root::Environment, steps: vec![], ty, value }
 }
 
-/// Whether an address decides where in its object a pointer leads, as where it is hashed or rounded up.
-fn is_picked(vm: &Machine, effect: &Effect) -> bool {
-    matches!(effect.value, Value::Pointer(to) if vm.depends_on_an_address(to.offset))
-}
-
 /// Why a test may not do what it says, where the path itself has noted no reason.
 fn caveat(vm: &Machine, draft: &Draft, inputs: &PathInputs) -> Option<&'static str> {
-    let is_address = |var: &Var| matches!(vm.inputs.provenance(*var), Provenance::Address(_));
     let is_large =
         |it: &Allocation| !draft.holds(vm, it.fails) && it.size.eval(&vm.terms, draft.model) > 1 << 28;
     let mut routes = inputs.scalars.iter().flat_map(|id| vm.inputs.scalar(*id).input.ancestry());
-    let has_pick = draft.effects.returned.iter().any(|effect| is_picked(vm, effect));
     // A scene is tried in other layouts instead, since many a constructor seeds a hash with an address.
-    let has_address = vm.stage.is_none() && (has_pick || inputs.variables.iter().any(is_address));
-    if has_address || needs_an_address(vm, draft.state, draft.model) {
+    let on_addresses = vm.stage.is_none().then(|| addresses::caveat(vm, draft, inputs)).flatten();
+    if on_addresses == Some(ON_ADDRESSES) || needs_an_address(vm, draft.state, draft.model) {
         Some(ON_ADDRESSES)
     } else if draft.state.world.allocations.iter().any(is_large) {
         Some("the path allocates more than 256 MB")
@@ -153,7 +147,10 @@ fn caveat(vm: &Machine, draft: &Draft, inputs: &PathInputs) -> Option<&'static s
         Some("the path needs an object of more than 16 MB")
     } else {
         let mut aliased = draft.state.memory.aliases.iter().flat_map(|(loose, to)| [*loose, to.object]);
-        aliased.any(|it| vm.is_ambient(it)).then_some("an input has to be an object of the C library")
+        aliased
+            .any(|it| vm.is_ambient(it))
+            .then_some("an input has to be an object of the C library")
+            .or(on_addresses)
     }
 }
 

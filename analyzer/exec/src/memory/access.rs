@@ -70,11 +70,9 @@ impl<'p> Machine<'p> {
         Ok(offset)
     }
 
-    /// A sanitizer stops such an access to a test's array, unless a packed struct may explain it.
+    /// A sanitizer stops such an access to an array, unless a packed struct may explain it.
     #[cold]
     fn note_misalignment(&self, state: &mut State<'p>, object: ObjectId) {
-        let is_given = self.inputs.pointee(object).is_some()
-            || self.stage.as_ref().is_some_and(|it| it.objects.contains(&object));
         let types = &self.program.unit(state.frame.symbol).types;
         let is_packed = |id| {
             let mut fields =
@@ -84,7 +82,7 @@ impl<'p> Machine<'p> {
         };
         let is_array = element_of(self, &state.memory, object)
             .is_none_or(|it| self.program.types(it).record(it.id).is_none());
-        if is_given && is_array && state.world.caveat.is_none() && !types.ids().any(is_packed) {
+        if is_array && state.world.caveat.is_none() && !types.ids().any(is_packed) {
             state.note_caveat("it makes an access that is not aligned");
         }
     }

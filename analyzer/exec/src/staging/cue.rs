@@ -143,9 +143,7 @@ impl Scene {
                 Argument::Buffer(buffer) if scalar.is_none() => (types.size(parameter.ty)?
                     == buffer.size() as u64)
                     .then_some(Cue::Buffer(buffer, own.with(parameter.ty))),
-                Argument::Invented => {
-                    (index + 1 == self.0.len() && scalar.is_some()).then_some(Cue::Invented)
-                }
+                Argument::Invented => scalar.map(|_| Cue::Invented),
                 _ if pointee.is_none() => None,
                 Argument::Null => Some(Cue::Number(0, Scalar::Pointer)),
                 Argument::Buffer(buffer) => Some(Cue::Buffer(buffer, own.with(pointee?))),

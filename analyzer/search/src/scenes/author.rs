@@ -388,7 +388,7 @@ pub(super) fn can_repeat(act: &Act) -> bool {
         matches!(it, Argument::Fresh(_))
             || matches!(it, Argument::Handle(variable) if variable.0 > LAST_CONTEXT)
     };
-    !act.arguments.iter().any(|it| has_another(it) || matches!(it, Argument::Blank(_)))
+    !act.arguments.iter().any(|it| has_another(it) || matches!(it, Argument::Blank(_) | Argument::Invented))
         && matches!(act.deed, Deed::Call(_, Yield::Dropped | Yield::Kept(SUBJECT)))
 }
 

@@ -147,6 +147,7 @@ impl<'a, 'p: 'a> Cover<'a, 'p> {
     fn add_seed(&mut self, mut seed: Seed) {
         let Some(Given { value: Datum::Scene(scene), .. }) = seed.0.pop() else { return };
         self.director.answers = seed.0;
+        self.try_scene(&self.director.author.plan.with_plain_floats(scene.clone()));
         self.try_scene(&scene);
     }
 }

@@ -172,9 +172,8 @@ impl Plan {
                     (Argument::Number(number), Some(Wish::Number(Scalar::Int { bits, .. }, constants))) => {
                         constants.is_empty() || constants.iter().any(|it| (it ^ number) << (64 - bits) == 0)
                     }
-                    // What is left of a small whole number's bits is no number that anyone writes.
                     (Argument::Number(number), Some(Wish::Number(Scalar::Float { bits }, _))) => {
-                        *number == 0 || number >> (bits - 12) != 0
+                        !is_tiny(*number, bits)
                     }
                     (Argument::Buffer(buffer), Some(Wish::Buffer(storage))) => {
                         storage.holding(buffer.bytes.clone()) == *buffer
@@ -184,6 +183,21 @@ impl Plan {
                 }
             })
         })
+    }
+
+    /// With zero for each float that is not fair.
+    pub(super) fn with_plain_floats(&self, mut scene: Scene) -> Scene {
+        for act in &mut scene.0 {
+            for position in 0..act.arguments.len() {
+                if let (Some(Wish::Number(Scalar::Float { bits }, _)), Argument::Number(number)) =
+                    (self.wish(act, position), &mut act.arguments[position])
+                    && is_tiny(*number, bits)
+                {
+                    *number = 0;
+                }
+            }
+        }
+        scene
     }
 
     /// The first place after the subject's constructor.
@@ -365,6 +379,11 @@ impl Planner<'_> {
         };
         found.into_iter().take(MOST_HELPERS / 2).filter_map(add).collect()
     }
+}
+
+/// What is left of a small whole number's bits is no float that anyone writes.
+fn is_tiny(float: u64, bits: u32) -> bool {
+    float != 0 && float >> (bits - 12) == 0
 }
 
 /// Whether a parameter leads to more than numbers, or to a function, so that no buffer can stand for it.

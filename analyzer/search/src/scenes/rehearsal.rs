@@ -5,7 +5,7 @@ use pathlens_exec::scene::Scene;
 use pathlens_exec::{FROM_NULL, ON_ADDRESSES};
 use pathlens_ir::{Program, SymbolRef};
 
-use crate::{Datum, FaultKind, Given, Seed, Test};
+use crate::{Datum, FaultKind, Given, Relations, Seed, Test};
 
 /// How many other layouts a scene that looks at an address is tried in.
 const LAYOUTS: u64 = 48;
@@ -33,6 +33,22 @@ impl<'p> Rehearsal<'p> {
         let mut engine = Engine::at_start_up(program, function, Default::default())?;
         engine.lay_out(0);
         Some(Self { engine, answers })
+    }
+
+    /// Whether the run of an invented test is the same wherever the code's own objects lie.
+    pub fn holds_anywhere(program: &'p Program, function: SymbolRef, test: &Test) -> bool {
+        let Some(mut engine) = Engine::for_seed(program, function, &Relations::default(), &test.seed) else {
+            return false;
+        };
+        let mut seen = |layout| {
+            engine.lay_out(layout);
+            let end = engine.import(&test.seed).1;
+            end.is_clean().then(|| engine.outcome(end))
+        };
+        let first = seen(0);
+        first.is_some()
+            && (1..=LAYOUTS).all(|layout| seen(layout) == first)
+            && engine.confirm(test, None) == Confirmation::Confirmed
     }
 
     /// `None` unless every call returns.

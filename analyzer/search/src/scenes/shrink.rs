@@ -53,7 +53,12 @@ fn plainer(scene: &Scene) -> Vec<Scene> {
         smaller(act.times.into(), 1).for_each(|times| add(&|it| it.0[at].times = times as u32));
     }
     for (at, act) in scene.0.iter().enumerate() {
-        for (position, argument) in act.arguments.iter().enumerate() {
+        // An object that another call needs is made anyway.
+        let is_shared = |argument: &Argument| {
+            matches!(argument, Argument::Handle(_))
+                && scene.0.iter().filter(|it| it.arguments.contains(argument)).count() > 1
+        };
+        for (position, argument) in act.arguments.iter().enumerate().filter(|it| !is_shared(it.1)) {
             plainer_arguments(argument)
                 .into_iter()
                 .for_each(|plain| add(&|it| it.0[at].arguments[position] = plain.clone()));
