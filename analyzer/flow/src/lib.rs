@@ -11,8 +11,8 @@ mod statics;
 
 pub use self::calls::{Callers, constant_arguments, users};
 pub use self::cast::{
-    Aide, Cast, Role, Service, Sort, aides, brings, constructors, is_entry_point, public_callers, role,
-    stores, wanted_states, writer_for, writer_names,
+    Aide, Cast, Role, Service, Sort, aides, brings, constructors, is_changed, is_entry_point, public_callers,
+    role, stores, wanted_states, writer_for, writer_names,
 };
 pub use self::library::{
     ERRNO_LOCATORS, Handling, handling, has_memory_streams, is_library_function, remaps, uses_variable,

@@ -13,6 +13,7 @@ use crate::draft::{Draft, Needs, SOURCE_MAIN, Style};
 use crate::environment::{Environment, drop_unread_errors};
 use crate::hidden::{cover_inputs, cover_outputs, flatten_hidden_objects};
 use crate::inputs::{Setup, declared_length, has_variable_rows, is_argument_list};
+use crate::local_tables::drop_local_tables;
 use crate::naming::{Scope, past_macros};
 use crate::nans::drop_nan_signs;
 use crate::outcome::Checker;
@@ -99,6 +100,7 @@ fn prepared(case: &Case, function: &Function, style: Style) -> Result<Test> {
     if let Some(caveat) = test.caveat.as_ref().filter(|it| !is_lifted(it)) {
         return Err(unwritable(&**caveat));
     }
+    drop_local_tables(program, &mut test);
     cover_inputs(program, &mut test);
     cover_outputs(program, &mut test);
     drop_nan_signs(case, &mut test);

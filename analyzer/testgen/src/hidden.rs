@@ -99,7 +99,7 @@ fn flatten(program: &Program, element: TypeRef, binding: &mut Binding) -> Option
 }
 
 /// The offset and type of a scalar among an object's elements.
-fn locate(program: &Program, element: TypeRef, steps: &[Step]) -> Option<(i64, TypeRef)> {
+pub(crate) fn locate(program: &Program, element: TypeRef, steps: &[Step]) -> Option<(i64, TypeRef)> {
     let (mut offset, mut ty, steps) = match *steps {
         [Step::View { offset, element }, ref rest @ ..] => (offset, element, rest),
         _ => (0, element, steps),

@@ -19,6 +19,7 @@ mod interpose;
 mod ktest;
 mod layout;
 mod literal;
+mod local_tables;
 mod marks;
 mod mini;
 mod naming;

@@ -17,6 +17,7 @@ pub use self::callers::{public_callers, wanted_states};
 pub use self::inverse::{writer_for, writer_names};
 pub use self::sort::{Role, Sort, role};
 use self::sort::{is_named_to_end, is_named_to_start, words, writes_memory};
+pub use self::state::is_changed;
 
 const MOST_CONSTRUCTORS: usize = 4;
 const MOST_MUTATORS: usize = 24;

@@ -16,7 +16,7 @@ pub(super) fn statics(program: &Program, function: SymbolRef) -> Vec<SymbolRef> 
 }
 
 /// Whether any code does change it. A local pointer to a table is enough to make that an input.
-pub(super) fn is_changed(program: &Program, data: SymbolRef) -> bool {
+pub fn is_changed(program: &Program, data: SymbolRef) -> bool {
     let is_written = || program.symbols_of(data.unit).any(|user| writes(program, user, data));
     program.remembered(data, || IsChanged(program.symbol(data).is_public || is_written())).0
 }

@@ -11,6 +11,7 @@ use crate::body::{LONGEST_HEADING, headings, write_test};
 use crate::constants::{is_constant, is_visible, value_of};
 use crate::draft::{Draft, Needs, Style};
 use crate::layout::Dialect;
+use crate::local_tables::is_in_a_local_table;
 use crate::marks::spell_seed;
 use crate::naming::test_name;
 use crate::outside::hook;
@@ -97,12 +98,7 @@ impl Suite<'_> {
             if self.dialect == Dialect::C { test_name(case) } else { mini::test_name(case) },
             headings(case),
         );
-        let row = Row {
-            lines: draft.lines,
-            heading,
-            choice,
-            input: spell_seed(&unsaid(&case.path.tests[0].seed, &reading)),
-        };
+        let row = Row { lines: draft.lines, heading, choice, input: spell_seed(&unsaid(case, &reading)) };
         let function = case.program.symbol(case.function).name.to_string();
         Ok(Written {
             name,
@@ -132,8 +128,7 @@ impl Suite<'_> {
     /// The input that a case will have once it is stored.
     pub(crate) fn seed_as_stored(&self, case: &Case) -> Option<Seed> {
         let (_, reading) = self.draft(case, false).ok()?;
-        let marked =
-            unsaid(&case.path.tests[0].seed, &reading).0.into_iter().filter(|it| it.value.bits().is_some());
+        let marked = unsaid(case, &reading).0.into_iter().filter(|it| it.value.bits().is_some());
         let said = reading.givens.into_iter().map(|(name, value)| (name.into(), value));
         let mut seed = Seed::spelled(marked.map(|it| (it.name, it.value)).chain(said));
         seed.0.extend(reading.scene.into_iter().flat_map(|it| it.seed().0));
@@ -223,7 +218,7 @@ impl Suite<'_> {
 }
 
 /// The values of an input that its test's statements do not give. What nothing gives is zero.
-fn unsaid(seed: &Seed, reading: &Reading) -> Seed {
+fn unsaid(case: &Case, reading: &Reading) -> Seed {
     let said: HashMap<_, _> =
         reading.givens.iter().rev().map(|(name, value)| (name.as_str(), value)).collect();
     let is_unsaid = |given: &&Given| {
@@ -251,7 +246,8 @@ fn unsaid(seed: &Seed, reading: &Reading) -> Seed {
             (None, _) => false,
         }
     };
-    Seed(seed.0.iter().filter(is_unsaid).cloned().collect())
+    let givens = case.path.tests[0].seed.0.iter().filter(|it| !is_in_a_local_table(case.program, it));
+    Seed(givens.filter(is_unsaid).cloned().collect())
 }
 
 /// An array that is longer than a test now needs is as good as one that is not.
