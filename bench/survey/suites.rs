@@ -17,7 +17,7 @@ use self::survivors::{Catches, catches};
 use clap::Parser;
 use pathlens_support::libraries::SourceFile;
 use pathlens_support::mutation::compile;
-use pathlens_support::{checkout, libraries};
+use pathlens_support::{binary, checkout, libraries};
 use rayon::prelude::*;
 use serde_json::Value;
 
@@ -107,7 +107,7 @@ impl Tally {
         let test_file = folder.join(format!("{name}.c"));
         // An earlier run's tests would be seeds.
         _ = std::fs::remove_file(&test_file);
-        let mut command = Command::new(env!("CARGO_BIN_EXE_pathlens"));
+        let mut command = Command::new(binary());
         command.current_dir(root).args(["test", checkout::copy_into(file, root)]).args(&file.flags);
         command.arg("--output").arg(&test_file);
         let output =

@@ -15,6 +15,9 @@ use crate::{Result, depends_on, literal};
 
 /// A struct with more members to set lists only those that are not zero.
 const MOST_ZEROS_SHOWN: usize = 4;
+/// Bytes are written as a string if so many are not zero, and those are at least one in so many.
+const FEWEST_IN_A_LITERAL: usize = 8;
+const SPARSEST_LITERAL: i64 = 4;
 
 /// One that no function of the test's makes is never read, so an empty one will do.
 pub(crate) fn is_argument_list(program: &Program, object: &Object) -> bool {
@@ -199,12 +202,12 @@ impl<'a> Setup<'a> {
         Ok(())
     }
 
-    /// A string literal, for characters that leave room for its terminator.
+    /// A string literal, for characters or many bytes that leave room for its terminator.
     fn text(&self, ty: Option<TypeRef>, object: &Object, places: &[(Place, &Binding)]) -> Option<String> {
         let types = self.values.types(ty?);
         let is_byte = matches!(types.scalar(ty?.id)?, Scalar::Int { bits: 8, .. });
         let is_text = types.is_plain_char(ty?.id) || (is_byte && object.kind == ObjectKind::String);
-        if !is_text {
+        if !is_text && !is_byte {
             return None;
         }
         let mut bytes = BTreeMap::new();
@@ -218,6 +221,10 @@ impl<'a> Setup<'a> {
             };
         }
         let length = bytes.last_key_value().map_or(0, |(last, _)| last + 1);
+        let is_dense = bytes.len() >= FEWEST_IN_A_LITERAL && length <= SPARSEST_LITERAL * bytes.len() as i64;
+        if !is_text && (!is_dense || self.values.is_exhaustive) {
+            return None;
+        }
         let bytes: Vec<u8> = (0..length).map(|at| bytes.get(&at).copied().unwrap_or(0)).collect();
         ((length as u64) < object.count.max(1)).then(|| literal::string(&bytes))
     }
@@ -255,8 +262,13 @@ impl<'a> Setup<'a> {
                 items.retain(|it| !is_zero(it));
             }
         }
-        let is_dense = items.iter().enumerate().all(|(at, (designator, _))| *designator == format!("[{at}]"));
-        let item = |(designator, value)| if is_dense { value } else { format!("{designator} = {value}") };
+        let index = |designator: &str| designator.strip_prefix('[')?.strip_suffix(']')?.parse::<usize>().ok();
+        let mut next = Some(0);
+        let item = |(designator, value): (String, String)| {
+            let own = index(&designator);
+            let follows = own == std::mem::replace(&mut next, own.map(|it| it + 1)) && own.is_some();
+            if follows { value } else { format!("{designator} = {value}") }
+        };
         let items: Vec<_> = items.into_iter().map(item).collect();
         Ok(if items.is_empty() { "{0}".into() } else { format!("{{{}}}", items.join(", ")) })
     }

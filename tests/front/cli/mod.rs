@@ -26,6 +26,7 @@ mod sarif;
 mod shares;
 mod silence;
 mod store;
+mod suite_arguments;
 mod suite_runs;
 mod suite_slips;
 mod suite_states;

@@ -22,7 +22,7 @@ const SET: &str = "#include <stdint.h>
     int set_size(const struct set *s) { return s->count; }
     int set_slot(const struct set *s) { return (int)(s->seed >> 8) % 4; }";
 
-fn tests_of<'a>(suite: &'a str, function: &str) -> Vec<&'a str> {
+pub(super) fn tests_of<'a>(suite: &'a str, function: &str) -> Vec<&'a str> {
     let all = suite.split("\nstatic void test_").filter(|it| it.starts_with(function));
     all.map(|it| it.split("\n}").next().unwrap()).collect()
 }
@@ -115,8 +115,60 @@ fn what_no_calls_reach_is_set_on_a_built_state() {
 }
 
 #[test]
+fn elements_floats_and_buffers_are_set_too() {
+    let source =
+        "struct state { int cells[4], *top; struct { short w[3]; } rows[2]; double rate; int *counts; };
+        void state_init(struct state *s) { *s = (struct state){.top = s->cells + 2}; }
+        int state_kind(struct state *s) {
+            if (s->rows[1].w[2] == -9) return 1;
+            if (s->top[-1] == 42) return 2;
+            if (s->rate > 2.5) return 3;
+            return s->counts && s->counts[1] == 500 ? ++s->counts[0] : 0;
+        }";
+    let (project, suite) = tested(&[("a.c", source)], &BUILDS);
+    assert!(tests_of(&suite, "state_kind").iter().all(|it| it.contains("state_init(&s)")), "{suite}");
+    for wanted in ["s.rows[1].w[2] = ", "s.top[-1] = ", "s.rate = ", "s.counts = counts;"] {
+        assert!(suite.contains(wanted), "{wanted}\n{suite}");
+    }
+    assert_catches(&project, "== 500", "== 501");
+}
+
+#[test]
+fn a_state_that_is_set_by_hand_gets_the_answers_that_follow_its_constructor_s() {
+    let source = "struct device { int mode, last; };
+        int receive(void);
+        void device_init(struct device *d) { d->mode = 0; d->last = receive(); }
+        int device_poll(struct device *d) { return d->mode == 77 && receive() == 31337 ? -5 : d->last; }";
+    let (_, suite) = tested(&[("a.c", source)], &BUILDS[2..]);
+    let test = tests_of(&suite, "device_poll").into_iter().find(|it| it.contains("31337")).unwrap();
+    assert!(test.contains("device_init(&d)") && test.contains("d.mode = 77;"), "{suite}");
+}
+
+#[test]
+fn a_constructor_that_parses_gets_an_input_that_it_takes() {
+    let source = r#"struct image { int width, height; };
+        static int find(const unsigned char *file, const char *tag) {
+            for (int i = 0; i < (file[4] & 7); i++) {
+                const unsigned char *entry = file + 8 + 8 * i;
+                if (entry[0] == tag[0] && entry[1] == tag[1] && entry[2] == tag[2]) return entry[4];
+            }
+            return 0;
+        }
+        int image_init(struct image *m, const unsigned char *file) {
+            m->width = find(file, "wid"), m->height = find(file, "hei");
+            if (!find(file, "pal")) return 0;
+            if (!m->width || !m->height) return 0;
+            return 1;
+        }
+        int image_area(const struct image *m) { return m->width > 100 ? -1 : m->width * m->height; }"#;
+    let (_, suite) = tested(&[("a.c", source)], &BUILDS[2..]);
+    let tests = tests_of(&suite, "image_area");
+    assert!(tests.len() > 1 && tests.iter().all(|it| it.contains("image_init(&m, file), 1)")), "{suite}");
+}
+
+#[test]
 fn a_person_may_set_a_member_that_no_scene_can() {
-    let (project, _) = tested(&[("a.c", &STREAM.replace("int mode;", "double rate;"))], &[]);
+    let (project, _) = tested(&[("a.c", &STREAM.replace("int mode;", "long double rate;"))], &[]);
     project.replace(SUITE, "= 5000000000;", "= 5000000000;\n    ((machine *)s.inner)->rate = 1.5;");
     let report = project.run("test a.c --run --format json").json();
     assert!(report["changes"].is_null() && report["run"]["passed"] == true, "{report}");

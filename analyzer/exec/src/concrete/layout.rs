@@ -1,7 +1,6 @@
 //! The numbers that the code sees for pointers, in memory too. Other layouts tell whether a scene depends on those.
 
 use super::Engine;
-use super::inputs::object_of;
 use super::memory::{Life, MOST_OBJECTS, SHARED, split};
 use crate::test::ALIGNMENT;
 use crate::tree::trail::mix;
@@ -56,10 +55,9 @@ impl Engine<'_> {
     }
 
     fn alignment(&self, number: u64) -> u64 {
-        let is_invented = self.inputs.vm.inputs.pointee(object_of(number as usize)).is_some();
         match self.memory.objects.get(number as usize).map(|it| (it.life, it.element)) {
             Some((Life::Heap(_), _)) => BLOCK_ALIGNMENT,
-            _ if is_invented && !self.inputs.vm.is_at_start_up => ALIGNMENT,
+            _ if self.is_invented(number as usize) && !self.inputs.vm.is_at_start_up => ALIGNMENT,
             Some((_, Some(ty))) => self.program.types(ty).layout(ty.id).map_or(1, |it| it.align.max(1)),
             _ => 1,
         }

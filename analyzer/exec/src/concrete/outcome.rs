@@ -67,8 +67,7 @@ impl Engine<'_> {
     /// The same for a scene, less the blocks that its variables lead to.
     pub fn outward_outcome(&mut self, end: End) -> Outcome {
         let whole = self.outcome(end);
-        let is_invented = |number: &usize| self.inputs.vm.inputs.pointee(object_of(*number)).is_some();
-        let invented = self.memory.touched.iter().copied().filter(is_invented);
+        let invented = self.memory.touched.iter().copied().filter(|it| self.is_invented(*it));
         let objects = Vec::from_iter(self.progress.objects.iter().map(|it| split(*it).0).chain(invented));
         let contents = objects.into_iter().map(|it| self.contents_hash(&mut Walk::default(), it));
         Outcome { memory: contents.fold(0, mix), ..whole }

@@ -6,6 +6,7 @@ use pathlens_ir::{BlockId, Program, Scalar, SymbolRef, TypeRef};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::code::Kind;
+use super::inputs::object_of;
 use super::memory::{Life, Mark, Object, address, address_of, moved, split};
 use super::{Caller, Edge, End, Engine, Flow, Key, Outcome, Reading};
 use crate::memory::access::Intent;
@@ -29,6 +30,8 @@ pub struct Progress {
     pub allocations: u16,
     /// Whether the code has made a number of a pointer. Only an engine with a layout notes that.
     pub has_seen_an_address: bool,
+    /// Whether the call that takes invented arguments has returned.
+    pub(super) is_past_inventions: bool,
     /// By their numbers, how far that layout moves objects.
     pub(super) skews: FxHashMap<u64, u64>,
     /// The addresses of its variables and buffers.
@@ -271,11 +274,29 @@ impl<'p> Engine<'p> {
                         }
                         self.take(yielded, result_type(&self.inputs.vm, at), &variables)?;
                         self.leave();
+                        if act.arguments.contains(&Argument::Invented) {
+                            self.withdraw_inventions();
+                        }
                     }
                 }
             }
         }
         Err(End::Invalid)
+    }
+
+    /// A test declares only as much of them as its own call reads, so no later one may look.
+    fn withdraw_inventions(&mut self) {
+        self.progress.is_past_inventions = true;
+        for number in self.memory.touched.clone() {
+            if self.is_invented(number) {
+                self.memory.end(number);
+            }
+        }
+    }
+
+    /// Whether a pointer input leads to the object with this number.
+    pub(super) fn is_invented(&self, number: usize) -> bool {
+        self.inputs.vm.inputs.pointee(object_of(number)).is_some()
     }
 
     /// The address of what lies at an offset behind a handle and some pointers.

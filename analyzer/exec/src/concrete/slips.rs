@@ -1,7 +1,7 @@
 //! The mistakes that a programmer is likely to make, each as another operation in the place of one.
 
 use fixedbitset::FixedBitSet;
-use pathlens_ir::{CallResult, SymbolRef};
+use pathlens_ir::{CallResult, Program, SymbolRef};
 use pathlens_solver::FloatOp;
 
 use super::code::{Code, Kind, Op, Register, Relation, Site};
@@ -27,7 +27,8 @@ impl Engine<'_> {
         let Some(routine) = address.ok().and_then(|it| self.routine(it)) else { return vec![] };
         let start = |routine: usize| self.code.routines.get(routine).map(|it| it.start as usize);
         let places = start(routine).unwrap_or(0)..start(routine + 1).unwrap_or(self.code.ops.len());
-        let (mut slips, mut slipper) = (vec![], Slipper { code: &mut self.code, routine });
+        let (mut slips, mut slipper) =
+            (vec![], Slipper { program: self.program, code: &mut self.code, routine });
         for place in places {
             slips.extend(slipper.variants(place).into_iter().map(|op| Slip { place, op }));
         }
@@ -65,6 +66,7 @@ impl Engine<'_> {
 }
 
 struct Slipper<'a, 'p> {
+    program: &'p Program,
     code: &'a mut Code<'p>,
     routine: usize,
 }
@@ -125,7 +127,12 @@ impl Slipper<'_, '_> {
 
     fn with_other_arguments(&mut self, op: Op) -> Vec<Op> {
         let (site, mut all) = (self.code.sites[op.data[0] as usize].clone(), vec![]);
-        let numbers = site.arguments.iter().enumerate().filter(|it| self.constant(*it.1) != Some(0));
+        let types = &self.program.units()[site.unit as usize].types;
+        let numbers = site
+            .arguments
+            .iter()
+            .enumerate()
+            .filter(|(at, _)| types.pointee(site.call.arguments[*at].1).is_none());
         for (position, argument) in Vec::from_iter(numbers) {
             for other in self.near(*argument, SMALL) {
                 let mut arguments = site.arguments.clone();

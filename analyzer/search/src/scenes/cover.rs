@@ -57,9 +57,7 @@ pub fn built_inputs(
     let others = others.collect();
     cover.add_fuzzed(&Request { stop: request.stop.with_left(units), ..request.clone() }, &endings);
     cover.director.stop = request.stop.with_left(units);
-    let leads =
-        Vec::from_iter(found.paths.iter().map(|it| &it.tests[0]).filter(|it| it.seed.scene().is_none()));
-    cover.add_meddling(&leads, &found.relations, &endings);
+    cover.add_meddling(&found.paths, &endings);
     Some(Built { covering: cover.seeds, others })
 }
 

@@ -2,15 +2,17 @@
 
 use std::cmp::Reverse;
 
-use pathlens_exec::concrete::{Edge, Engine};
+use pathlens_exec::concrete::Edge;
 use pathlens_exec::scene::{Act, Argument, Scene};
+use pathlens_ir::{BlockId, Name, NodeId, Operand, Program, SymbolRef, Terminator};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::author::Author;
 use super::cover::{Cover, worth};
 use super::plan::{Wish, can_be_invented, invent_lengths};
 use super::settings::Settings;
 use crate::fuzz::Side;
-use crate::{Datum, Given, Relations, Root, Route, Test};
+use crate::{Datum, Decision, Given, Path, Root, Route, Test, Way};
 
 /// So many inputs are tried for one side.
 const MOST_TRIES: u32 = 4;
@@ -19,31 +21,22 @@ const MOST_DOUBTED: usize = 16;
 const MOST_LEADS: usize = 2048;
 
 impl<'a, 'p: 'a> Cover<'a, 'p> {
-    /// `leads` are the tests of the function's paths, and `endings` the scenes that run cleanly, the plainest first.
-    pub(super) fn add_meddling(
-        &mut self,
-        leads: &[&Test],
-        relations: &Relations,
-        endings: &[(Scene, Vec<Edge>)],
-    ) {
-        let (program, function) = (self.director.author.program, self.director.engine.entry());
-        let Some(mut engine) = Engine::new(program, function, relations, FxHashSet::default()) else {
-            return;
-        };
-        engine.relate(leads.iter().map(|it| &it.seed));
-        let mut leads = Vec::from_iter(leads.iter().copied().take(MOST_LEADS));
-        leads.sort_by_key(|it| it.inputs.iter().filter(|it| it.value.bits() != Some(0)).count());
+    /// `paths` have invented inputs, and `endings` are the scenes that run cleanly, the plainest first.
+    pub(super) fn add_meddling(&mut self, paths: &[Path], endings: &[(Scene, Vec<Edge>)]) {
+        let Author { program, plan, .. } = self.director.author;
+        let known: FxHashMap<_, _> = plan.counted.iter().flat_map(|at| sides_of(program, *at)).collect();
+        let mut paths = Vec::from_iter(paths.iter().take(MOST_LEADS));
+        paths.sort_by_key(|it| it.tests[0].inputs.iter().filter(|it| it.value.bits() != Some(0)).count());
         let (mut tries, mut taken) = (FxHashMap::<Side, u32>::default(), self.taken());
-        for lead in leads {
+        for path in paths {
             if self.director.stop.reason().is_some() {
                 break;
             }
-            engine.import(&lead.seed);
-            self.director.stop.work.spend(engine.take_work());
-            let sides = FxHashSet::from_iter(engine.coverage.edges.iter().filter_map(|it| engine.side(*it)));
-            let counted = &self.director.author.plan.counted;
+            let side = |it: &Decision| known.get(&(&it.context.function, it.site, it.way.clone())).copied();
+            let (lead, sides) =
+                (&path.tests[0], FxHashSet::from_iter(path.course.backward().filter_map(side)));
             let mut is_wanted = self.seeds.is_empty();
-            for side in sides.iter().filter(|it| counted.contains(&it.0) && !taken.contains(it)) {
+            for side in sides.difference(&taken) {
                 let count = tries.entry(*side).or_default();
                 (is_wanted, *count) = (is_wanted || *count < MOST_TRIES, *count + 1);
             }
@@ -164,9 +157,26 @@ impl<'a, 'p: 'a> Cover<'a, 'p> {
         scene.0.splice(last..last, acts.iter().cloned());
         self.director.answers = answers.into();
         self.try_scene(&scene);
-        let counted = &self.director.author.plan.counted;
-        self.director.stop.reason().is_some()
-            || (self.seeds.len() > known
-                && sides.difference(&self.taken()).all(|it| !counted.contains(&it.0)))
+        self.director.stop.reason().is_some() || (self.seeds.len() > known && sides.is_subset(&self.taken()))
     }
+}
+
+/// Each as a path names it, and as the concrete engine does.
+fn sides_of(program: &Program, function: SymbolRef) -> Vec<((&Name, NodeId, Way), Side)> {
+    let mut all = vec![];
+    for (id, block) in (0..).map(BlockId).zip(program.function(function).iter().flat_map(|it| &it.blocks)) {
+        let mut add = |site, way, to| all.push(((program.key(function), site, way), (function, id, to)));
+        match block.terminator.0 {
+            Terminator::Branch { condition: Operand::Constant(_), .. } => {}
+            Terminator::Branch { site: Some(site), then, otherwise, .. } => {
+                add(site, Way::True, then);
+                add(site, Way::False, otherwise);
+            }
+            Terminator::Switch { site, ref arms, .. } => {
+                arms.iter().for_each(|arm| add(site, arm.label.map_or(Way::NoCase, Way::Case), arm.target))
+            }
+            _ => {}
+        }
+    }
+    all
 }

@@ -17,8 +17,8 @@ const GUESSED_LENGTH: u64 = 256;
 /// An argument may need a constructor, and that one another.
 const DEEPEST: u32 = 2;
 const MOST_HELPERS: usize = 24;
-/// What a member that is set by hand is searched as. It is cut to its own width.
-const MEMBER: Scalar = Scalar::Int { bits: 64, signed: true };
+/// What a length, or a member that is set by hand, is searched as. It is cut to its own width.
+const ANY_NUMBER: Scalar = Scalar::Int { bits: 64, signed: true };
 
 /// Functions are known by their places in `players`.
 pub(crate) struct Plan {
@@ -137,7 +137,7 @@ impl Plan {
     pub(super) fn wish(&self, act: &Act, position: usize) -> Option<Wish> {
         let key = match (&act.deed, &act.arguments[position]) {
             (Deed::Call(key, _), _) => key,
-            (_, Argument::Number(_)) => return Some(Wish::Number(MEMBER, vec![])),
+            (_, Argument::Number(_)) => return Some(Wish::Number(ANY_NUMBER, vec![])),
             _ => return Some(Wish::Buffer(Storage::ATTACHED)),
         };
         self.players.iter().find(|it| it.key == *key)?.wishes.get(position).cloned()
@@ -149,6 +149,8 @@ impl Plan {
             (Wish::Number(ty, constants), Argument::Number(_)) if constants.is_empty() => {
                 Some(Opening::Number(ty))
             }
+            // A test may give less than its buffer holds.
+            (Wish::Length(_), Argument::Number(_)) if self.is_for_tests => Some(Opening::Number(ANY_NUMBER)),
             // Wider numbers with no length are mostly results.
             (Wish::Buffer(storage), Argument::Buffer(_))
                 if storage.stride == 1 || (matches!(storage.stride, 2 | 4 | 8) && !storage.is_guessed) =>

@@ -4,7 +4,7 @@
 use pathlens_flow::{Aide, Role, Service, aides, role};
 use pathlens_ir::{Program, SymbolRef, TypeRef};
 use pathlens_search::scene::{Act, Argument, Deed, Variable, Yield};
-use pathlens_search::{Datum, Rehearsal, Remains, Scene};
+use pathlens_search::{Datum, Rehearsal, Remains, Root, Scene};
 
 use super::arguments::number;
 use super::{constructs, passed};
@@ -12,6 +12,7 @@ use crate::check::Check;
 use crate::draft::Needs;
 use crate::naming::{Scope, past_macros};
 use crate::reading::scene_of;
+use crate::storage::Form;
 use crate::values::Values;
 use crate::{Case, literal};
 
@@ -138,7 +139,7 @@ impl Epilogue<'_> {
         self.values.check(result, &Datum::Text(self.after_call.text.clone()?), Some(ty))
     }
 
-    /// Those whose answers the call has changed, or else the first, if the result says nothing.
+    /// Those whose answers the call has changed, or else the first, if neither the result nor a variable of the test says anything.
     fn questions(&mut self, handle: &Handle) -> Vec<String> {
         let (mut changed, mut usual) = (vec![], vec![]);
         let earlier = Scene(self.scene.0[..self.scene.0.len() - 1].to_vec());
@@ -171,11 +172,20 @@ impl Epilogue<'_> {
                 }
             }
         }
-        let returned = &self.values.test.outcome.returned;
+        let (test, returned) = (self.values.test, &self.values.test.outcome.returned);
         let has_answer =
             returned.iter().any(|it| it.value.bits().is_some() || self.after_call.text.is_some());
-        let (all, most) =
-            if changed.is_empty() && !has_answer { (usual, 1) } else { (changed, MOST_CHECKED) };
+        let has_output = test.outcome.writes.iter().any(|it| match it.root {
+            Root::Object(at) => {
+                self.values.storage[at].form != Form::Unreached && test.objects[at].way.is_none()
+            }
+            _ => false,
+        });
+        let (all, most) = if changed.is_empty() && !has_answer && !has_output {
+            (usual, 1)
+        } else {
+            (changed, MOST_CHECKED)
+        };
         let steady = all.into_iter().filter(|(_, scene)| self.rehearsal.steadiness(scene).is_some());
         steady.map(|(check, _)| check).take(most).collect()
     }

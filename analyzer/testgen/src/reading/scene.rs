@@ -124,7 +124,12 @@ impl<'a> Reader<'a> {
         let (name, links) = links(place)?;
         let (variable, own) = self.known_variable(name)?;
         let ty = Link::follow(self.program, own, &links)?.ty;
-        let value = self.argument(value, ty, "")?;
+        let (types, name) = (self.program.types(ty), uncast(value).trim_start_matches('&'));
+        let value = match self.declared.iter().find(|it| it.name == name && !it.is_allocated()) {
+            Some(_) if self.variables.contains(&name) || self.assigned.contains(&name) => return None,
+            Some(own) => Argument::Buffer(self.buffer(own, ty.with(types.pointee(ty.id)?))?),
+            None => self.argument(value, ty, "")?,
+        };
         matches!(value, Argument::Number(_) | Argument::Null | Argument::Buffer(_)).then(|| Act {
             deed: Deed::Set(variable, links),
             arguments: vec![value],

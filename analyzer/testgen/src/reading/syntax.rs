@@ -153,12 +153,15 @@ pub(crate) fn flattened(value: &str) -> Vec<(String, &str)> {
             (_, Some(record)) => record.arguments,
             _ => return all.push((way, value)),
         };
-        for (index, item) in items.into_iter().enumerate().take(MOST_REPEATS.saturating_sub(all.len())) {
+        let mut index = 0usize;
+        for item in items.into_iter().take(MOST_REPEATS.saturating_sub(all.len())) {
             let (step, item) = match (assignment(item), &split(item, ":")[..]) {
                 (Some((designator, item)), _) => (designator.replace(' ', ""), item),
                 (_, [member, item]) => (format!(".{member}"), *item),
                 _ => (format!("[{index}]"), item),
             };
+            let own = step.strip_prefix('[').and_then(|it| it.split_once(']')?.0.parse().ok());
+            index = own.unwrap_or(index).saturating_add(1);
             add(format!("{way}{step}"), item, depth + 1, all);
         }
     }

@@ -1,4 +1,4 @@
-//! Checks of the whole numbers and pointers in one object, or of plain variables, as one statement, and back.
+//! Checks of the numbers and pointers in one object, or of plain variables, as one statement, and back.
 
 use crate::reading::syntax::{call, calls, split, statement};
 
@@ -6,9 +6,11 @@ use crate::reading::syntax::{call, calls, split, statement};
 const MEMBERS_CHECK: &str = "PL_CHECK_MEMBERS";
 /// That for plain variables.
 const VARIABLES_CHECK: &str = "PL_CHECK_EACH";
-/// Its name for the check of one, which only a header has whose lists take pointers too.
+/// Its name for the check of one.
 const ANY_CHECK: &str = "PL_CHECK_EQUAL";
-const LISTED: [&str; 4] = [ANY_CHECK, "PL_CHECK_INT", "PL_CHECK_UINT", "PL_CHECK_POINTER"];
+/// What only a header has whose lists take pointers and floats too.
+const TAKES_ANY: &str = "PL_NUMBER";
+const LISTED: [&str; 5] = [ANY_CHECK, "PL_CHECK_INT", "PL_CHECK_UINT", "PL_CHECK_FLOAT", "PL_CHECK_POINTER"];
 /// As many as that takes.
 const MOST_MEMBERS: usize = 6;
 /// In characters, with room for the indent of a table's loop.
@@ -22,12 +24,12 @@ struct Checks<'a> {
 
 /// Whether a header has all that the lists of members need.
 pub fn lists_members(header: &str) -> bool {
-    header.contains(ANY_CHECK)
+    header.contains(TAKES_ANY)
 }
 
 /// Whether a header has what the lists of a suite that was written beside some header may need.
 pub fn serves(header: &str, suite: &str) -> bool {
-    [MEMBERS_CHECK, VARIABLES_CHECK, ANY_CHECK].iter().all(|it| header.contains(it) || !suite.contains(it))
+    lists_members(header) || [MEMBERS_CHECK, VARIABLES_CHECK, ANY_CHECK].iter().all(|it| !suite.contains(it))
 }
 
 /// With the same name for each check that a list could hold.

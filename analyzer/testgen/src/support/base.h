@@ -24,8 +24,11 @@
 #define PL_CHECK_EQUAL(actual, expected) PL_EQUAL(#actual, (actual), (expected))
 #define PL_EQUAL(what, actual, expected) (__builtin_classify_type(actual) == __builtin_classify_type("") \
     ? pl_check_pointer(__LINE__, what, (void *)(__UINTPTR_TYPE__)actual, (void *)(__UINTPTR_TYPE__)expected) \
+    : __builtin_classify_type(actual) == __builtin_classify_type(0.0) \
+    ? pl_check_float(__LINE__, what, PL_NUMBER(actual), PL_NUMBER(expected)) \
     : pl_check_int(__LINE__, what, (long long)actual, (long long)expected))
-/* `PL_CHECK_MEMBERS(p, (.x, 1), (.next, NULL))` checks up to six whole numbers or pointers in one object. */
+#define PL_NUMBER(value) __builtin_choose_expr(__builtin_classify_type(value) == __builtin_classify_type(""), 0, value)
+/* `PL_CHECK_MEMBERS(p, (.x, 1), (.next, NULL))` checks up to six numbers or pointers in one object. */
 #define PL_CHECK_MEMBERS(object, ...) \
     PL_SEVENTH(__VA_ARGS__, PL_SIX, PL_FIVE, PL_FOUR, PL_THREE, PL_TWO, PL_ONE, 0)(object, __VA_ARGS__)
 #define PL_CHECK_EACH(...) PL_CHECK_MEMBERS(, __VA_ARGS__)

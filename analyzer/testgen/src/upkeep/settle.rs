@@ -22,7 +22,12 @@ pub(super) fn settle(plans: &mut [Plan], suite: &Suite, program: &Program) -> Fe
     let public = plans.iter().filter(|it| it.function.is_some_and(|at| program.symbol(at).is_public));
     let built = public.flat_map(|it| &it.choice.candidates).filter(|it| it.is_built());
     let promised = Features::from_iter(built.flat_map(|it| it.sides.iter().chain(&it.slips)).copied());
-    for plan in plans.iter_mut() {
+    let is_private = |plan: &Plan| plan.function.is_some_and(|at| !program.symbol(at).is_public);
+    // What the added tests take, and whether any test calls a private function itself.
+    let mut added = Features::default();
+    let mut looks_inside = plans.iter().any(|it| is_private(it) && !it.steps.is_empty());
+    let mut latecomers = vec![];
+    for (position, plan) in plans.iter_mut().enumerate() {
         let Some(function) = plan.function else { continue };
         let (symbol, has_changed) = (program.symbol(function), !plan.steps.iter().all(Step::stays));
         let is_old = !suite.is_migrating()
@@ -48,7 +53,11 @@ pub(super) fn settle(plans: &mut [Plan], suite: &Suite, program: &Program) -> Fe
         if (is_done && !plan.is_asked_for)
             || (!has_changed && !candidates.iter().any(|it| is_needed(it, &covered)))
         {
-            candidates.clear();
+            let spare = std::mem::take(candidates);
+            // Only along with its callers' tests, so that a suite which is up to date does not grow.
+            let has_new_callers =
+                is_led && plan.steps.is_empty() && added.contains(&entry(program, function));
+            latecomers.extend(has_new_callers.then_some((position, spare)));
         }
         candidates.retain(|it| {
             let is_wanted =
@@ -56,6 +65,13 @@ pub(super) fn settle(plans: &mut [Plan], suite: &Suite, program: &Program) -> Fe
             covered.extend(it.sides.iter().chain(&it.slips).filter(|_| is_wanted));
             is_wanted
         });
+        added.extend(candidates.iter().flat_map(|it| &it.sides));
+        looks_inside |= !symbol.is_public && !candidates.is_empty();
+    }
+    // A suite that can link its source is not made to include it for a slip.
+    for (position, mut candidates) in latecomers.into_iter().filter(|_| looks_inside) {
+        candidates.retain(|it| it.slips.iter().filter(|slip| covered.insert(**slip)).count() > 0);
+        plans[position].choice.candidates = candidates;
     }
     covered
 }
