@@ -78,6 +78,15 @@ impl Test {
         })
     }
 
+    /// Whether one of its writes puts zero where the input says nothing, so that no check can tell if it happens.
+    pub fn is_hollow(&self, write: &Binding) -> bool {
+        let overlaps = |it: &Binding| {
+            let is_typed = matches!(it.steps.first(), None | Some(Step::Index(_) | Step::Field(_)));
+            it.root == write.root && (it.steps == write.steps || !is_typed)
+        };
+        matches!(write.value, Datum::Signed(0) | Datum::Unsigned(0)) && !self.inputs.iter().any(overlaps)
+    }
+
     /// Whether its path looks at the address of one of its objects.
     pub fn needs_alignment(&self, object: &Object) -> bool {
         self.seed.0.iter().any(|it| it.name.strip_prefix("(uintptr_t)") == Some(&object.name))

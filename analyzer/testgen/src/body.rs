@@ -111,7 +111,9 @@ fn prepared(case: &Case, function: &Function, style: Style) -> Result<Test> {
         object.count = object.count.max(declared_length(function, object));
     }
     if test.seed.scene().is_none() {
-        if !style.is_exhaustive {
+        if style.is_exhaustive {
+            polish::soil_more(program, &mut test, |_| true);
+        } else {
             polish::polish(case, &mut test);
         }
         flatten_hidden_objects(program, &mut test)?;

@@ -44,6 +44,8 @@ pub(crate) fn polish(case: &Case, test: &mut Test) {
     {
         soil(program, test);
         soil_elements(program, test);
+        let telling = Vec::from_iter(test.telling.iter().filter_map(|it| it.first()).cloned());
+        soil_more(program, test, |it| telling.contains(&it.name));
         drop_unchanged(test);
     }
 }
@@ -96,37 +98,19 @@ fn drop_unchanged(test: &mut Test) {
                 it.value == write.value
             })
     };
+    let is_telling = |write: &Binding| test.telling.iter().any(|it| it.first() == Some(&write.name));
     if test.outcome.writes.len() > FEW_WRITES {
-        test.outcome.writes.retain(|it| !is_unchanged(it));
+        test.outcome.writes.retain(|it| !is_unchanged(it) || is_telling(it));
     }
 }
 
 /// Starts at 1 what is only set to 0, since the check would otherwise pass with no write at all.
 fn soil(program: &Program, test: &mut Test) {
     let is_untouched = |write: &&Binding| {
-        let element = match &write.root {
-            Root::Object(index) if test.objects[*index].kind != ObjectKind::Allocated => {
-                test.objects[*index].element
-            }
-            Root::Global(key) => match program.find(key).filter(|at| at.unit == 0 && !key.contains("::")) {
-                Some(at) => program.type_of(at),
-                None => return false,
-            },
-            _ => return false,
-        };
-        let steps = if matches!(write.root, Root::Global(_)) {
-            &write.steps[..]
-        } else {
-            write.steps.strip_prefix(&[Step::Index(0)]).unwrap_or(&[Step::Byte(0)])
-        };
-        let overlaps = |it: &Binding| {
-            it.root == write.root
-                && (it.steps == write.steps
-                    || !matches!(it.steps.first(), None | Some(Step::Index(_) | Step::Field(_))))
-        };
-        write.value.bits() == Some(0)
-            && is_own_number(program, element, steps)
-            && !test.inputs.iter().any(overlaps)
+        let is_member = !write.steps.iter().skip(1).any(|it| matches!(it, Step::Index(_)));
+        let is_first = matches!((&write.root, write.steps.first()), (Root::Object(_), Some(Step::Index(0))))
+            || !matches!(write.steps.first(), Some(Step::Index(_)));
+        is_member && is_first && can_be_soiled(program, test, write)
     };
     // An input that was read back from its test has been soiled before.
     let is_soiled = |write: &&Binding| {
@@ -138,6 +122,35 @@ fn soil(program: &Program, test: &mut Test) {
     let open = test.outcome.writes.iter().filter(is_untouched).take(room);
     let soiled = Vec::from_iter(open.map(|it| Binding { value: Datum::Unsigned(1), ..it.clone() }));
     test.inputs.extend(soiled);
+}
+
+/// The same for any writes that are wanted.
+pub(crate) fn soil_more(program: &Program, test: &mut Test, is_wanted: impl Fn(&Binding) -> bool) {
+    let open = test.outcome.writes.iter().filter(|it| is_wanted(it) && can_be_soiled(program, test, it));
+    let open = open.filter(|_| test.outcome.calls.is_empty());
+    let soiled = Vec::from_iter(open.map(|it| Binding { value: Datum::Unsigned(1), ..it.clone() }));
+    test.inputs.extend(soiled);
+}
+
+fn can_be_soiled(program: &Program, test: &Test, write: &Binding) -> bool {
+    let (ty, steps) = match (&write.root, &write.steps[..]) {
+        (Root::Object(index), [Step::Index(at), rest @ ..]) => match &test.objects[*index] {
+            object
+                if object.kind == ObjectKind::Allocated || (*at != 0 && object.kind != ObjectKind::Plain) =>
+            {
+                return false;
+            }
+            object => (object.element, rest),
+        },
+        (Root::Global(key), steps) => {
+            match program.find(key).filter(|at| at.unit == 0 && !key.contains("::")) {
+                Some(at) => (program.type_of(at), steps),
+                None => return false,
+            }
+        }
+        _ => return false,
+    };
+    is_own_number(program, ty, steps) && test.is_hollow(write)
 }
 
 /// The same for the first elements of an array of whole numbers, unless the outside may read it.
@@ -168,7 +181,7 @@ fn soil_elements(program: &Program, test: &mut Test) {
     }
 }
 
-/// Whether some members lead to a whole number that shares its bytes with nothing.
+/// Whether some members and elements lead to a whole number that shares its bytes with nothing.
 fn is_own_number(program: &Program, ty: TypeRef, steps: &[Step]) -> bool {
     let types = program.types(ty);
     match steps {
@@ -176,6 +189,10 @@ fn is_own_number(program: &Program, ty: TypeRef, steps: &[Step]) -> bool {
         [Step::Field(name), rest @ ..] => types.member(ty.id, name).is_some_and(|it| {
             !it.is_in_union && it.field.bits.is_none() && is_own_number(program, ty.with(it.field.ty), rest)
         }),
+        [Step::Index(_), rest @ ..] => match types.bare(ty.id) {
+            Type::Array { element, .. } => is_own_number(program, ty.with(*element), rest),
+            _ => false,
+        },
         _ => false,
     }
 }

@@ -86,3 +86,29 @@ fn no_input_for_a_slip_has_a_null_that_only_a_sanitizer_minds() {
         assert_catches(&project, "> 1234", ">= 1234");
     }
 }
+
+#[test]
+fn what_is_only_cleared_starts_as_something_else() {
+    let source = "struct counts { int a, b, c, d, e, f; short rows[20]; };
+        void clear(struct counts *to) {
+            to->a = 0; to->b = 0; to->c = 0; to->d = 0; to->e = 0; to->f = 0;
+            for (int i = 0; i < 20; i++) to->rows[i] = 0;
+        }";
+    let (project, _) = tested(&[("a.c", source)], &BUILDS[2..]);
+    for (old, new) in
+        [("to->e = 0;", ""), ("to->f = 0;", "to->f = 1;"), ("i = 0", "i = 1"), ("i < 20", "i < 19")]
+    {
+        assert_catches(&project, old, new);
+    }
+}
+
+#[test]
+fn a_private_function_is_called_for_a_slip_only_where_the_suite_looks_inside_anyway() {
+    let source = "static int find(int key) { return key > 4 ? 3 : -1; }
+        int has(int key) { return find(key) >= 0; }";
+    let (_, suite) = tested(&[("a.c", source)], &[]);
+    assert!(!suite.contains("test_find"), "{suite}");
+    let hidden = "\nstatic __attribute__((unused)) int unreached(void) { return 1; }";
+    let (project, _) = tested(&[("a.c", &(source.to_owned() + hidden))], &BUILDS[2..]);
+    assert_catches(&project, "? 3", "? 4");
+}

@@ -5,8 +5,8 @@ use std::ops::Range;
 use pathlens_ir::{Type, TypeRef};
 use rustc_hash::FxHashMap;
 
-use super::Engine;
-use super::memory::{Life, Mark, SHARED};
+use super::memory::{Life, Mark, SHARED, address};
+use super::{Engine, Sample};
 use crate::{Binding, Datum, Root, Step, Test, price};
 
 /// In the order of the test's writes.
@@ -44,6 +44,26 @@ impl Engine<'_> {
         }
         spots.sort_by_key(|it| it.write);
         Sight(spots)
+    }
+
+    /// The last run's input, with 1 in each place of some writes.
+    pub fn soiled(&self, sight: &Sight, is_wanted: impl Fn(usize) -> bool) -> Sample {
+        let mut sample = self.inputs.sample.clone();
+        for spot in sight.0.iter().filter(|it| it.object < SHARED && is_wanted(it.write)) {
+            let Some((key, start)) = self.inputs.place_of(address(spot.object) + spot.bytes.start as u64)
+            else {
+                continue;
+            };
+            let (gene, end) = (self.gene(key), start + spot.bytes.len());
+            let part = sample.edit(key, &gene.initial);
+            // The length of a sequence is part of the input.
+            if gene.stride == 0 || end <= part.len() {
+                part.resize(part.len().max(end), 0);
+                let one = self.program.target().bytes(1, spot.bytes.len());
+                part[start..end].iter_mut().zip(one).for_each(|(to, byte)| *to = byte);
+            }
+        }
+        sample
     }
 
     /// The writes that the last run has left otherwise.

@@ -107,6 +107,13 @@ impl<'a> Court<'a> {
         let (Bench { engine, slips }, end) = self.bench_after(seed)?;
         let (is_scene, writes) = (seed.scene().is_some(), &test.outcome.writes);
         let sight = engine.sight(test, (0..writes.len()).filter(|at| (trial.can_check)(test, &writes[*at])));
+        let soiled = (!is_scene).then(|| engine.soiled(&sight, |at| test.is_hollow(&writes[at])));
+        let soiled = soiled.filter(|it| engine.run(it) == end && engine.changes_in(&sight).next().is_none());
+        let run = |engine: &mut Engine| match &soiled {
+            Some(sample) => engine.run(sample),
+            None => run(engine, seed),
+        };
+        run(engine);
         let (right, mut tally) = (seen(engine, end, !is_scene || trial.sees_blocks), tally.borrow_mut());
         let groups = tally.groups_for_test(engine, slips, seed.scene().is_some_and(|it| !it.meddles()));
         let (steps, mut catch) = (engine.coverage.steps, Catch::default());
@@ -116,7 +123,7 @@ impl<'a> Court<'a> {
                 continue;
             }
             let signs = sift(engine, steps, slips, &group, &mut |engine| {
-                let own = run(engine, seed);
+                let own = run(engine);
                 let wrong = seen(engine, own, !is_scene || trial.sees_blocks);
                 let changes = Vec::from_iter(engine.changes_in(&sight).take(MOST_TELLING));
                 match (own, wrong.result, wrong.calls) == (end, right.result, right.calls) {
