@@ -91,11 +91,14 @@ pub struct Storage {
     /// In bytes, if it has to be of one size.
     pub size: Option<usize>,
     pub is_text: bool,
+    /// Whether a test writes it as a string, which gives it a terminator even if it is no text.
+    pub is_literal: bool,
     pub is_guessed: bool,
 }
 
 impl Storage {
-    pub const ATTACHED: Self = Self { stride: 1, size: None, is_text: false, is_guessed: false };
+    pub const ATTACHED: Self =
+        Self { stride: 1, size: None, is_text: false, is_literal: false, is_guessed: false };
 
     /// What a buffer is lengthened with.
     pub fn filler(&self) -> u8 {
@@ -111,7 +114,9 @@ impl Storage {
     pub fn holding(&self, mut bytes: Vec<u8>) -> Buffer {
         bytes.truncate(self.size.unwrap_or(LARGEST_BUFFER as usize));
         bytes.resize(bytes.len().next_multiple_of(self.stride), 0);
-        let padding = self.size.map_or(self.is_text.into(), |size| size.saturating_sub(bytes.len()));
+        let padding = self
+            .size
+            .map_or((self.is_text || self.is_literal).into(), |size| size.saturating_sub(bytes.len()));
         Buffer { bytes, padding: padding as u32, is_guessed: self.is_guessed }
     }
 }

@@ -51,6 +51,22 @@ fn objects_that_no_call_makes_are_declared_and_repaired() {
 }
 
 #[test]
+fn no_accessor_and_no_destructor_looks_at_what_is_made_up() {
+    let source = "#include <stdlib.h>
+        struct header { char *name; };
+        struct file { struct header *header; char *own; };
+        struct file *file_new(void) { return calloc(1, sizeof(struct file)); }
+        void file_free(struct file *f) { free(f->own); free(f); }
+        void file_set(struct file *f, struct header *header) { f->header = header; }
+        void file_take(struct file *f, struct header *header) { f->own = header->name; }
+        int file_size(const struct file *f) { return !f->header ? 1 : f->header->name ? 2 : 3; }";
+    let (_, suite) = tested(&[("a.c", source)], &BUILDS[..1]);
+    for function in ["file_set", "file_take"] {
+        assert!(tests_of(&suite, function).iter().any(|it| it.contains("f = file_new()")), "{suite}");
+    }
+}
+
+#[test]
 fn a_variadic_function_gets_its_extra_arguments() {
     let code = "int stack_control(struct stack *s, int request, ...) {
         va_list list;
@@ -74,16 +90,23 @@ fn code_that_goes_a_word_at_a_time_gets_aligned_buffers() {
             while (size--) sum += *bytes++;
             return sum;
         }";
-    let (project, suite) = tested(&[("a.c", source)], &BUILDS);
+    let project = Project::new(&[("a.c", source)]);
+    assert_eq!(project.run("test a.c --run --format json").json()["run"]["passed"], true);
+    let suite = project.read(SUITE);
     assert!(suite.contains("_Alignas(16) unsigned char bytes["), "{suite}");
+    assert_eq!(project.run("test a.c --check").status, 0);
     assert_catches(&project, "sum ^= ", "sum &= ");
 }
 
 #[test]
 fn no_test_rests_on_more_than_the_alignment_of_its_own_objects() {
-    for condition in
-        ["(uintptr_t)a % 64", "(uintptr_t)a < (uintptr_t)b", "(uintptr_t)own & 1", "(uintptr_t)a / 16 % 3"]
-    {
+    for condition in [
+        "(uintptr_t)a % 64",
+        "(uintptr_t)a > ~(uintptr_t)b / 3",
+        "(uintptr_t)a >> 61 == 2",
+        "(uintptr_t)own & 1",
+        "(uintptr_t)a / 16 % 3",
+    ] {
         let source = format!(
             "#include <stdint.h>
             void mark(char *a, char *b) {{ char own[3] = {{5}}; if ({condition}) *a = *own; else *b = 6; }}"

@@ -112,3 +112,15 @@ fn a_private_function_is_called_for_a_slip_only_where_the_suite_looks_inside_any
     let (project, _) = tested(&[("a.c", &(source.to_owned() + hidden))], &BUILDS[2..]);
     assert_catches(&project, "? 3", "? 4");
 }
+
+#[test]
+fn a_built_test_may_give_less_than_its_string_holds() {
+    let source = "struct scan { int seen; };
+        void scan_init(struct scan *s) { s->seen = 0; }
+        int scan_feed(struct scan *s, const char *text, unsigned long length) {
+            for (unsigned long i = 0; i < length && text[i]; i++) s->seen++;
+            return s->seen;
+        }";
+    let (project, _) = tested(&[("a.c", source)], &BUILDS[..1]);
+    assert_catches(&project, "i < length", "i <= length");
+}

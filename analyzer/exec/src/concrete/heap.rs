@@ -2,7 +2,6 @@
 
 use pathlens_ir::Scalar;
 
-use super::inputs::object_of;
 use super::memory::{Life, Mark, Object, split};
 use super::sample::{Source, number_in};
 use super::{End, Engine, Flow, Read, Reading};
@@ -71,7 +70,7 @@ impl Engine<'_> {
 
     pub(super) fn free(&mut self, block: u64) -> Flow {
         let (number, offset) = split(block);
-        let is_input = self.inputs.vm.inputs.pointee(object_of(number)).is_some();
+        let is_input = self.is_invented(number);
         match self.memory.objects.get(number).map(|it| it.life) {
             _ if block == 0 => return Ok(()),
             Some(Life::Ended) => return Err(End::Fault(FaultKind::DoubleFree)),

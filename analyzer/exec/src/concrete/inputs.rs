@@ -369,6 +369,9 @@ fn data_of<'p>(vm: &Machine<'p>, at: SymbolRef) -> Option<&'p Data> {
 impl Engine<'_> {
     /// Brings a shared object into the run.
     pub(super) fn touch(&mut self, number: usize) -> Flow {
+        if self.progress.is_past_inventions && self.is_invented(number) {
+            return Err(End::Invalid);
+        }
         let node = self.inputs.node(number)?;
         let (size, gene) = (self.inputs.size_of(node), self.gene(node.key));
         let (is_sequence, shared) = (gene.stride > 0, self.inputs.vm.inputs.object(object_of(number)));

@@ -324,9 +324,6 @@ impl Engine<'_> {
         match self.memory.objects.get(number).map(|it| it.life) {
             _ if address < NULL_PAGE => return Err(self.null_use()),
             None => return Err(End::Unsupported),
-            Some(Life::Untouched) if self.progress.is_past_inventions && self.is_invented(number) => {
-                return Err(End::Invalid);
-            }
             Some(Life::Untouched) => self.touch(number)?,
             Some(Life::Ended) => return Err(End::Fault(FaultKind::UseAfterFree)),
             Some(_) => {}

@@ -19,6 +19,7 @@ use crate::inputs::Provenance;
 use crate::memory::access::Intent;
 use crate::memory::outside::answers::type_for;
 use crate::models::outside::{is_opaque, output_object, span_at};
+use crate::run::frames::EXTRA_ARGUMENT;
 use crate::tree::trail::mix;
 use crate::{Label, Root, Route, price};
 
@@ -141,7 +142,7 @@ impl<'p> Engine<'p> {
         let input = self.outside.extras.entry((count, access.ty)).or_insert_with(|| {
             let declared = type_for(&inputs.vm, &inputs.state, access.ty).ok_or(End::Unsupported)?;
             address_of(inputs.vm.variable_object(
-                &Label::outside("va_arg()").answer(count),
+                &Label::outside(EXTRA_ARGUMENT).answer(count),
                 Root::Environment,
                 declared,
                 Provenance::Outside,

@@ -12,6 +12,7 @@ use super::sample::{Source, number_in};
 use super::spans::Spans;
 use super::{End, Engine, Key, Reading, Sample};
 use crate::inputs::{Hop, Shared, converted};
+use crate::run::frames::EXTRA_ARGUMENT;
 use crate::{Datum, Given, Input, Route, Seed, price};
 
 const LARGEST_PART: usize = 1 << 17;
@@ -180,6 +181,7 @@ impl Engine<'_> {
         if !self.inputs.spans.reversed.is_empty() {
             self.inputs.spans.turned(seed.to_mut(), true);
         }
+        let extra_argument = Input::outside(EXTRA_ARGUMENT);
         for Given { input, value, .. } in &seed.0 {
             let (holder, place) = match input.as_ref().map(placed) {
                 None => continue,
@@ -187,7 +189,8 @@ impl Engine<'_> {
                     (holder.then(Route::Address), place)
                 }
                 Some((holder, place)) => match holder.route() {
-                    Route::Answer(of, count) if Some(holder) == input.as_ref() => (
+                    // Each extra argument is an object of its own, since it has a type of its own.
+                    Route::Answer(of, count) if Some(holder) == input.as_ref() && *of != extra_argument => (
                         of.then(|it| Route::Answer(it, 0)),
                         Place { hops: vec![Hop::Index(i64::from(*count) - 1)], bits: None },
                     ),

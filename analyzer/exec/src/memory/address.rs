@@ -103,6 +103,11 @@ impl<'p> Machine<'p> {
     }
 }
 
+/// How many of an address's lowest bits lie below its variable, which has this width.
+pub(crate) fn known_zeros(vm: &Machine, width: u32) -> u32 {
+    vm.pointer_width - 2 - width
+}
+
 pub(crate) fn is_nonnull<'p>(vm: &mut Machine<'p>, state: &State<'p>, object: ObjectId) -> Bits {
     let is_null = vm.is_null(state, object);
     vm.terms.negate(is_null)

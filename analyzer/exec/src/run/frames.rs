@@ -18,6 +18,8 @@ use crate::{CutReason, Label, Route};
 pub(crate) const DEEPEST_CALL: u32 = 1000;
 /// The room for each extra argument of a variadic call.
 pub(crate) const ARGUMENT_SIZE: u64 = 16;
+/// What answers each `va_arg` of the function under analysis.
+pub(crate) const EXTRA_ARGUMENT: &str = "va_arg()";
 
 impl Frame<'_> {
     /// What runs there makes no decision, and an input that faults there merely fails the requirement.
@@ -214,7 +216,7 @@ pub(crate) fn next_argument<'p>(
     let object = vm.live_object(state, list)?.object;
     let next = if vm.inputs.is_input(object) { Value::ZERO } else { vm.load(state, list, POINTER)? };
     let Value::Pointer(next @ Pointer { object: ObjectId::Made(_), .. }) = next else {
-        let label = next_answer(state, &Label::outside("va_arg()"));
+        let label = next_answer(state, &Label::outside(EXTRA_ARGUMENT));
         // What is left of the list is part of the outcome, if it is handed on.
         if let (Some(_), Route::Answer(_, taken)) = (&vm.scrutiny, label.input.route()) {
             vm.store(state, list, Bits::Known((*taken).into()).into(), POINTER)?;

@@ -99,7 +99,7 @@ impl Plan {
         let units = vec![function.unit, cast.constructors.first().unwrap_or(&function).unit];
         // A test is read as a scene only where a constructor comes first.
         let invents = is_for_tests && !cast.constructors.is_empty();
-        let mut planner = Planner { program, players: vec![], units, invents };
+        let mut planner = Planner { program, players: vec![], units, is_for_tests, invents };
         let mut all = |functions: &[SymbolRef], constructs| {
             Vec::from_iter(
                 functions.iter().filter_map(|at| planner.add(*at, cast.sort.as_ref(), constructs, 0)),
@@ -246,6 +246,7 @@ struct Planner<'p> {
     program: &'p Program,
     players: Vec<Player>,
     units: Vec<u32>,
+    is_for_tests: bool,
     /// Whether the next function to be added may be given what a search makes up.
     invents: bool,
 }
@@ -366,6 +367,7 @@ impl Planner<'_> {
                 stride: stride as usize,
                 size: size.map(|it| it as usize),
                 is_text,
+                is_literal: self.is_for_tests && is_constant && stride == 1 && !is_an_end(body, position + 1),
                 is_guessed,
             })
         })
@@ -437,6 +439,7 @@ fn value(types: &Types, ty: TypeId) -> Option<Wish> {
                 stride: size.max(1) as usize,
                 size: Some(size as usize),
                 is_text: false,
+                is_literal: false,
                 is_guessed: false,
             })
         }),

@@ -10,7 +10,8 @@ use pathlens_exec::concrete::{End, Engine, Outcome, Slip};
 use pathlens_ir::SymbolRef;
 
 use self::tally::{Tally, sift};
-use crate::{Binding, Path, Request, Seed, Stop, Test};
+use crate::strategy::ISOLATED;
+use crate::{Binding, FaultKind, Given, Path, Request, Seed, Stop, Test};
 
 /// The share of the work for the tests that are settled. So many times its own share of that may go to one.
 const SETTLED_SHARE: f64 = 0.5;
@@ -45,7 +46,7 @@ enum Sign {
     Plain,
     /// In these of its writes.
     Writes(Vec<usize>),
-    /// In memory that it cannot check.
+    /// In memory that it cannot check, or that nothing has set.
     Faint,
 }
 
@@ -59,7 +60,11 @@ pub fn catches(request: &Request, trial: &Trial, settled: &[&Test]) -> (Vec<Catc
         court.try_test(test, &stop, false).unwrap_or_default()
     };
     let catches = settled.iter().enumerate().map(own).collect();
-    court.hunt(settled);
+    // The concrete engine follows the calls that such a test stubs, so it cannot tell what that one misses.
+    let is_isolated = |it: &Given| *it.name == *ISOLATED && it.value.bits() != Some(0);
+    if !settled.iter().flat_map(|it| &it.seed.0).any(is_isolated) {
+        court.hunt(settled);
+    }
     (catches, court.added)
 }
 
@@ -127,6 +132,8 @@ impl<'a> Court<'a> {
                 let wrong = seen(engine, own, !is_scene || trial.sees_blocks);
                 let changes = Vec::from_iter(engine.changes_in(&sight).take(MOST_TELLING));
                 match (own, wrong.result, wrong.calls) == (end, right.result, right.calls) {
+                    // No build that a suite is run in stops at that.
+                    _ if own == End::Fault(FaultKind::UninitializedRead) => Some(Sign::Faint),
                     false => Some(Sign::Plain),
                     _ if wrong == right => None,
                     _ if changes.is_empty() => Some(Sign::Faint),

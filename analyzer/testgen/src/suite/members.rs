@@ -1,10 +1,11 @@
-//! Checks of the numbers and pointers in one object, or of plain variables, as one statement, and back.
+//! Checks of numbers and pointers as one statement, and back.
 
 use crate::reading::syntax::{call, calls, split, statement};
+use crate::tokens::is_in_word;
 
 /// The header's name for such a statement.
 const MEMBERS_CHECK: &str = "PL_CHECK_MEMBERS";
-/// That for plain variables.
+/// That for places which are not all in one object.
 const VARIABLES_CHECK: &str = "PL_CHECK_EACH";
 /// Its name for the check of one.
 const ANY_CHECK: &str = "PL_CHECK_EQUAL";
@@ -16,11 +17,8 @@ const MOST_MEMBERS: usize = 6;
 /// In characters, with room for the indent of a table's loop.
 const LONGEST_LINE: usize = 112;
 
-/// What one statement checks: a variable, and each way into it with its value. With no variable, each is one.
-struct Checks<'a> {
-    object: &'a str,
-    members: Vec<[&'a str; 2]>,
-}
+/// What one statement checks: each place with its value.
+struct Checks<'a>(Vec<[&'a str; 2]>);
 
 /// Whether a header has all that the lists of members need.
 pub fn lists_members(header: &str) -> bool {
@@ -39,11 +37,23 @@ pub(super) fn untyped(line: &str) -> String {
 
 /// A check joins an earlier one only across others that call nothing and cannot end the test.
 pub(super) fn gathered(lines: Vec<String>) -> Vec<String> {
+    let each = lines.iter().map(|line| (&**line, Checks::of(line))).collect();
+    let all = joined(joined(each, |one, other| one.object() == other.object()), |_, _| true);
+    let text = |(line, checks): (&str, Option<Checks>)| match checks.filter(|it| it.0.len() > 1) {
+        Some(checks) => format!("{}{}", &line[..line.len() - line.trim_start().len()], checks.text()),
+        None => line.to_owned(),
+    };
+    all.into_iter().map(text).collect()
+}
+
+fn joined<'a>(
+    lines: Vec<(&'a str, Option<Checks<'a>>)>,
+    may_join: fn(&Checks, &Checks) -> bool,
+) -> Vec<(&'a str, Option<Checks<'a>>)> {
     let (mut all, mut first_open) = (Vec::<(&str, Option<Checks>)>::new(), 0);
-    for line in &lines {
-        let own = Checks::of(line);
+    for (line, own) in lines {
         let mut open = all[first_open..].iter_mut().filter_map(|(_, it)| it.as_mut());
-        if own.as_ref().is_some_and(|own| open.any(|it| it.takes(own))) {
+        if own.as_ref().is_some_and(|own| open.any(|it| may_join(it, own) && it.takes(own))) {
             continue;
         }
         all.push((line, own));
@@ -51,11 +61,7 @@ pub(super) fn gathered(lines: Vec<String>) -> Vec<String> {
             first_open = all.len();
         }
     }
-    let text = |(line, checks): (&str, Option<Checks>)| match checks.filter(|it| it.members.len() > 1) {
-        Some(checks) => format!("{}{}", &line[..line.len() - line.trim_start().len()], checks.text()),
-        None => line.to_owned(),
-    };
-    all.into_iter().map(text).collect()
+    all
 }
 
 /// A check for each member that a line lists. Any other line stays whole.
@@ -80,30 +86,33 @@ impl<'a> Checks<'a> {
     fn of(line: &'a str) -> Option<Self> {
         let own = call(statement(line)).filter(|it| LISTED.contains(&it.name))?;
         let [place, value] = own.arguments[..] else { return None };
-        let start = match place.find(|it: char| !it.is_alphanumeric() && it != '_') {
-            Some(0) => return None,
-            end => end.unwrap_or(0),
-        };
         // An unsigned number that no signed one holds would be shown as negative.
         let is_plain = !place.contains(['(', ' ']) && !value.ends_with('u') && line.ends_with(';');
-        is_plain.then(|| Self { object: &place[..start], members: vec![[&place[start..], value]] })
+        (is_plain && place.starts_with(is_in_word)).then(|| Self(vec![[place, value]]))
     }
 
-    /// True if it has taken the other's member.
+    /// The variable that all its places lie in. It is empty if there is none, or if they are variables themselves.
+    fn object(&self) -> &'a str {
+        let holder = |[place, _]: &[&'a str; 2]| &place[..place.find(|it| !is_in_word(it)).unwrap_or(0)];
+        Some(holder(&self.0[0]))
+            .filter(|first| self.0.iter().all(|it| holder(it) == *first))
+            .unwrap_or_default()
+    }
+
+    /// True if it has taken the other's places.
     fn takes(&mut self, other: &Self) -> bool {
-        self.members.push(other.members[0]);
-        let fits = self.object == other.object
-            && self.members.len() <= MOST_MEMBERS
-            && self.text().len() <= LONGEST_LINE;
-        self.members.pop_if(|_| !fits).is_none()
+        let both = Self([&self.0[..], &other.0].concat());
+        let fits = both.0.len() <= MOST_MEMBERS && both.text().len() <= LONGEST_LINE;
+        fits.then(|| *self = both).is_some()
     }
 
     fn text(&self) -> String {
-        let pairs = Vec::from_iter(self.members.iter().map(|[member, value]| format!("({member}, {value})")))
-            .join(", ");
-        match self.object {
+        let object = self.object();
+        let pair = |[place, value]: &[&str; 2]| format!("({}, {value})", &place[object.len()..]);
+        let pairs = Vec::from_iter(self.0.iter().map(pair)).join(", ");
+        match object {
             "" => format!("{VARIABLES_CHECK}({pairs});"),
-            object => format!("{MEMBERS_CHECK}({object}, {pairs});"),
+            _ => format!("{MEMBERS_CHECK}({object}, {pairs});"),
         }
     }
 }
@@ -132,9 +141,9 @@ mod tests {
     }
 
     #[test]
-    fn plain_variables_share_a_line() {
-        let apart = lines("PL_CHECK_INT(x, 1);\nPL_CHECK_POINTER(end, text + 2);");
-        assert_eq!(gathered(apart.clone()), ["PL_CHECK_EACH((x, 1), (end, text + 2));"]);
+    fn places_in_several_variables_share_a_line() {
+        let apart = lines("PL_CHECK_FLOAT(p->x, 1.5);\nPL_CHECK_POINTER(end, text + 2);");
+        assert_eq!(gathered(apart.clone()), ["PL_CHECK_EACH((p->x, 1.5), (end, text + 2));"]);
         assert_eq!(
             scattered(gathered(apart.clone()).concat()),
             Vec::from_iter(apart.iter().map(|it| untyped(it)))
