@@ -70,7 +70,6 @@ impl Environment {
         self.sections.push(leak_support());
         self.before
             .insert(0, "pl_ignore_leaks(1); /* The call leaves memory that this test cannot free. */".into());
-        self.after.push("pl_ignore_leaks(0);".into());
     }
 }
 

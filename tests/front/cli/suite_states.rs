@@ -1,8 +1,10 @@
 //! How far a suite gets with handles from constructors: seeded ones, ranges, answers from outside, members set by hand.
 
+use std::process::Command;
+
 use super::suite_style::{BUILDS, assert_catches, tested};
 use super::suites::SUITE;
-use crate::support::Project;
+use crate::support::{Project, Run};
 
 const SET: &str = "#include <stdint.h>
     #include <stdlib.h>
@@ -207,4 +209,41 @@ fn no_test_takes_a_member_s_address_behind_null() {
     let tests = tests_of(&suite, "list_peek");
     assert!(!tests.is_empty(), "{suite}");
     assert!(tests.iter().all(|it| !it.contains("list_init(")), "{suite}");
+}
+
+#[test]
+fn a_handle_that_only_makes_another_is_destroyed_too() {
+    let pool = "struct pool;\nstruct pool *pool_new(void);\nvoid pool_free(struct pool *p);\n";
+    let types = "#include \"pool.h\"\nstruct cell { int value; };\nstruct pool { struct cell *last; };\n";
+    let cells =
+        "#include \"types.h\"\nstruct cell *cell_new(struct pool *p);\nint cell_bump(struct cell *c);\n";
+    let own = "#include \"a.h\"\n#include <stdlib.h>
+        struct cell *cell_new(struct pool *p) { free(p->last); return p->last = calloc(1, sizeof(struct cell)); }
+        int cell_bump(struct cell *c) { return ++c->value; }";
+    let other = "#include \"types.h\"\n#include <stdlib.h>
+        struct pool *pool_new(void) { return calloc(1, sizeof(struct pool)); }
+        void pool_free(struct pool *p) { free(p->last); free(p); }";
+    let files = [("pool.h", pool), ("types.h", types), ("a.h", cells), ("a.c", own), ("pool.c", other)];
+    let (_, suite) = tested(&files, &BUILDS[..1]);
+    let tests = tests_of(&suite, "cell_bump");
+    assert!(!tests.is_empty() && tests.iter().all(|it| it.contains("pool_free(")), "{suite}");
+}
+
+#[test]
+fn a_leak_is_ignored_only_in_the_test_that_says_so() {
+    let source = "#include <stdlib.h>
+        struct box { char *inner; };
+        void box_init(struct box *b) { b->inner = malloc(1); }
+        int box_is_set(struct box *b) { return b->inner != 0; }
+        int twice(int x) { return x % 9 * 2; }";
+    let (project, suite) = tested(&[("a.c", source)], &BUILDS[..1]);
+    assert!(tests_of(&suite, "box_is_set").concat().contains("pl_ignore_leaks(1);"), "{suite}");
+    project.replace(
+        "a.c",
+        "return x % 9",
+        "for (int i = 0; i < 9; i++) *(volatile char *)malloc(5) = 0; return x % 9",
+    );
+    let script = format!("{} -w test_a.c && ./a.out", BUILDS[0]);
+    let run = Run::of(Command::new("sh").args(["-c", &script]).current_dir(project.path("tests")));
+    assert!(run.stderr.contains("LeakSanitizer"), "{}", run.stderr);
 }

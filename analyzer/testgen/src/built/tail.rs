@@ -56,6 +56,13 @@ impl Tail {
         let (program, function, test) = (case.program, case.function, values.test);
         let is_built = test.seed.scene().is_some();
         let mut all = aides(program, function, &needs.units);
+        // A handle that the function only needs for another has its destructor beside its constructor.
+        let first = test.seed.scene().and_then(|it| program.find(it.0.first()?.function()?));
+        let mut ends = first.map(|at| aides(program, at, &needs.units)).unwrap_or_default();
+        ends.retain(|it| {
+            it.service == Service::Ends && all.iter().all(|known| known.function != it.function)
+        });
+        all.extend(ends);
         all.retain(|it| it.function != function);
         let is_constructor =
             !values.is_exhaustive && all.iter().any(|it| constructs(program, function, &it.sort));

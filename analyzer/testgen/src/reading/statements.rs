@@ -17,7 +17,8 @@ pub(super) const RESULT: &str = "pl_result";
 /// Loops are not unrolled past this many checks.
 const MOST_CHECKS: usize = 1 << 16;
 /// How the statements start that say nothing of a test's input or outcome.
-const IDLE: [&str; 8] = [
+const IDLE: [&str; 9] = [
+    "pl_ignore_leaks",
     "PL_VERIFY",
     "pl_stub_",
     "pl_expects_exit",

@@ -57,7 +57,7 @@ PL_OWN struct pl_output { long position, offset, size, start; } pl_outputs[8192]
 PL_OWN char pl_bytes[1 << 18];
 PL_OWN int pl_script_length, pl_outputs_used, pl_bytes_used, pl_is_recording, pl_is_unordered;
 PL_OWN __builtin_va_list pl_targets;
-PL_OWN void (*pl_end_device)(int pl_is_checked);
+PL_OWN void (*pl_end_device)(int pl_is_checked), (*pl_end_leaks)(int pl_on);
 
 PL_OWN pl_value pl_bits(double pl_real) { return ((union { double real; pl_value bits; }){pl_real}).bits; }
 
@@ -66,6 +66,7 @@ PL_OWN void pl_forget(void) {
         if (pl_script[pl_at].hook) __builtin_memset(pl_script[pl_at].hook, 0, sizeof pl_last->fake);
     pl_calls = pl_script_length = pl_outputs_used = pl_bytes_used = pl_is_unordered = 0;
     if (pl_end_device) pl_end_device(0);
+    if (pl_end_leaks) pl_end_leaks(0);
 }
 
 PL_OWN void pl_verify(void) {

@@ -44,10 +44,11 @@ PL_OWN __attribute__((noreturn)) void pl_exit(int pl_status) {
 void __lsan_disable(void);
 void __lsan_enable(void);
 
+/* It lasts until the test's calls are verified, or else to its end. */
 PL_OWN void pl_ignore_leaks(int pl_on) {
 #ifdef PL_FINDS_LEAKS
-    (pl_on ? __lsan_disable : __lsan_enable)();
+    if (!pl_on != !pl_end_leaks) (pl_on ? __lsan_disable : __lsan_enable)();
 #endif
-    (void)pl_on;
+    pl_end_leaks = pl_on ? pl_ignore_leaks : NULL;
 }
 #endif
