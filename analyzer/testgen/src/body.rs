@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use pathlens_ir::{Function, Instruction, SymbolRef, TypeRef};
 use pathlens_report::describe::last_choice;
-use pathlens_search::{Datum, ON_ALIGNMENT, ObjectKind, OutsideCall, Rehearsal, Root, Test};
+use pathlens_search::{Datum, FROM_NULL, ON_ALIGNMENT, ObjectKind, OutsideCall, Rehearsal, Root, Test};
 
 use crate::built::{self, Tail};
 use crate::check::Check;
+use crate::clashes::undefinitions;
 use crate::constants::path_result_name;
 use crate::draft::{Draft, Needs, SOURCE_MAIN, Style};
 use crate::environment::{Environment, drop_unread_errors};
@@ -79,6 +80,7 @@ pub(crate) fn write_test(case: &Case, style: Style) -> Result<Draft> {
     let is_sealed = cast.is_some() || tail.is_some();
     draft.lines.extend(Checker::new(case, values, is_sealed, scope).lines(result)?);
     draft.lines.extend(tail.into_iter().flat_map(|it| it.lines));
+    draft.needs.sections.extend(undefinitions(program, case.function, &draft.lines));
     Ok(draft)
 }
 
@@ -99,6 +101,9 @@ fn prepared(case: &Case, function: &Function, style: Style) -> Result<Test> {
     };
     if let Some(caveat) = test.caveat.as_ref().filter(|it| !is_lifted(it)) {
         return Err(unwritable(&**caveat));
+    }
+    if test.seed.scene().is_none() && Rehearsal::leaves_null(program, case.function, &test) {
+        return Err(unwritable(FROM_NULL));
     }
     drop_local_tables(program, &mut test);
     cover_inputs(program, &mut test);

@@ -108,7 +108,7 @@ impl Framework {
         };
         let own = source.symbols.iter().filter(|symbol| !source.file(symbol.span.file).is_system);
         let names = own.map(|symbol| &*symbol.name).filter(|name| !name.contains(':')).filter(is_macro);
-        names.map(|name| Section::new(format!("pl_freed_{name}"), format!("#undef {name}\n"))).collect()
+        names.map(Section::freeing).collect()
     }
 
     /// What its header declares and defines that a program may well have too. A `*` stands for any ending.

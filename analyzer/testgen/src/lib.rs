@@ -5,6 +5,7 @@ mod allot;
 mod body;
 mod built;
 mod check;
+mod clashes;
 mod constants;
 mod device;
 mod draft;

@@ -28,6 +28,11 @@ impl Section {
     pub(crate) fn new(defines: impl Into<String>, text: impl Into<String>) -> Self {
         Self { defines: defines.into(), text: text.into(), preludes: vec![] }
     }
+
+    /// It ends a macro, so that a test can use its name.
+    pub(crate) fn freeing(name: &str) -> Self {
+        Self::new(format!("pl_freed_{name}"), format!("#undef {name}\n"))
+    }
 }
 
 /// Whether linking with the C library supplies it.

@@ -129,3 +129,38 @@ fn a_static_local_table_that_never_changes_needs_no_setting() {
     assert!(!suite.contains("lower["), "{suite}");
     assert_catches(&project, "upper : lower", "upper : upper");
 }
+
+#[test]
+fn a_later_macro_may_have_the_name_of_a_member_or_a_parameter() {
+    let source = "struct tables { int C; };
+        int pick(struct tables *t, int *L) { return t->C > 2 ? (*L = 1) : 0; }
+        #define C (1 | 2)
+        #define L 4
+        int mask(void) { return C + L; }";
+    let (project, _) = tested(&[("a.c", source)], &BUILDS[2..]);
+    assert_catches(&project, "> 2", "> 3");
+}
+
+#[test]
+fn no_made_up_state_has_null_where_a_first_member_s_address_is_taken() {
+    let source = "union floor { int first; };
+        struct setup { union floor *floors; int mode; };
+        static int is_set(int *place, int mode) { return mode > 3 && *place; }
+        int check(struct setup *s) { return is_set(&s->floors[0].first, s->mode) + (s->floors ? 0 : 2); }";
+    let project = Project::new(&[("a.c", source)]);
+    let report = project.run("test a.c --format json").json();
+    assert_eq!(report["skipped"][0]["reason"], "the path adds an offset to a null pointer", "{report}");
+    assert!(report["tests"]["added"] != 0, "{report}");
+}
+
+#[test]
+fn a_stub_that_writes_into_the_middle_of_a_number_writes_bytes() {
+    let source = "void fetch(void *to, unsigned long size);
+        int last_byte(void) {
+            unsigned pair[2] = {0, 0};
+            fetch((char *)pair + 7, 1);
+            return pair[1] >> 24 == 9 ? 1 : 2;
+        }";
+    let (project, _) = tested(&[("a.c", source)], &BUILDS[..1]);
+    assert_catches(&project, "== 9", "== 8");
+}

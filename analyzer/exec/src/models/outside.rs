@@ -340,7 +340,8 @@ pub fn span_at(
                 ty = ty.with(field.ty);
             }
             _ if is_record => return (pointee, wanted),
-            _ => return (if wanted.is_some() { pointee } else { ty }, span),
+            // What starts in the middle of a number is only bytes.
+            _ => return (if wanted.is_some() || offset != 0 { pointee } else { ty }, span),
         }
     }
 }

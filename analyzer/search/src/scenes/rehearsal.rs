@@ -51,6 +51,16 @@ impl<'p> Rehearsal<'p> {
             && engine.confirm(test, None) == Confirmation::Confirmed
     }
 
+    /// Whether an invented test takes the address of a first member behind null, which no instruction shows.
+    pub fn leaves_null(program: &'p Program, function: SymbolRef, test: &Test) -> bool {
+        let has_null = test.inputs.iter().any(|it| it.value == Datum::Null);
+        let engine = has_null.then(|| Engine::for_seed(program, function, &Relations::default(), &test.seed));
+        engine.flatten().is_some_and(|mut engine| {
+            engine.lay_out(0);
+            engine.import(&test.seed).1.is_clean() && engine.coverage.has_left_null
+        })
+    }
+
     /// `None` unless every call returns.
     pub fn play(&mut self, scene: &Scene) -> Option<Remains> {
         let has_returned = matches!(self.run(scene, 0), End::Returned | End::Fault(FaultKind::MemoryLeak));
