@@ -194,8 +194,12 @@ impl<'a> Setup<'a> {
                 format!("{} = {initializer};", values.declare_element(index, &format!("{name}[{count}]"))?)
             }
         };
-        let is_viewed =
-            self.bindings(&root).any(|binding| matches!(binding.steps.first(), Some(Step::View { .. })));
+        let is_wide = |binding: &Binding| match binding.steps.first() {
+            Some(Step::View { element, .. }) => values.types(*element).size(element.id) > Some(1),
+            _ => false,
+        };
+        let is_viewed = self.bindings(&root).any(|it| matches!(it.steps.first(), Some(Step::View { .. })))
+            || values.test.outcome.writes.iter().any(|it| it.root == root && is_wide(it));
         let is_aligned =
             *form != Form::Heap && (is_viewed || element.is_none() || values.test.needs_alignment(object));
         self.declarations.push(format!("{}{declaration}", if is_aligned { "_Alignas(16) " } else { "" }));

@@ -164,3 +164,9 @@ fn a_stub_that_writes_into_the_middle_of_a_number_writes_bytes() {
     let (project, _) = tested(&[("a.c", source)], &BUILDS[..1]);
     assert_catches(&project, "== 9", "== 8");
 }
+
+#[test]
+fn bytes_that_are_only_written_as_a_wider_number_are_aligned() {
+    let (_, suite) = tested(&[("a.c", "void put(char *to) { *(unsigned *)to = 5; }")], &BUILDS[..1]);
+    assert!(suite.contains("_Alignas(16) char to["), "{suite}");
+}
