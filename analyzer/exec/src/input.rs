@@ -88,6 +88,11 @@ impl Input {
         Route::Outside(name.into()).into()
     }
 
+    /// Its answers say whether each allocation fails, whatever function makes it.
+    pub fn allocator() -> Self {
+        Self::outside("an allocation")
+    }
+
     /// Itself, then what each step was taken from.
     pub fn ancestry(&self) -> impl Iterator<Item = &Self> {
         std::iter::successors(Some(self), |input| match input.route() {

@@ -18,7 +18,7 @@ impl Engine<'_> {
     pub(super) fn allocate(&mut self, size: u64, rest: u8) -> Flow<u64> {
         let (library, inputs) = (&mut self.library, &mut self.inputs);
         let (key, mut read) = library.failure.unwrap_or_else(|| {
-            (inputs.define(&Route::Answer(Input::outside("an allocation"), 0).into(), Source::Failure, 0), 0)
+            (inputs.define(&Route::Answer(Input::allocator(), 0).into(), Source::Failure, 0), 0)
         });
         if library.allocations == 0 {
             read = inputs.reads.len();

@@ -11,10 +11,10 @@ use super::memory::{Life, Mark, Object, address, address_of, moved, split};
 use super::{Caller, Edge, End, Engine, Flow, Key, Outcome, Reading};
 use crate::memory::access::Intent;
 use crate::run::frames::result_type;
-use crate::scene::{Act, Argument, Scene, Variable, Yield};
+use crate::scene::{Argument, Scene, Variable, Yield};
 use crate::staging::cue::{Action, Cue, Declared};
 use crate::value::{POINTER, plain_access};
-use crate::{FaultKind, Input, Relations, Route, Seed};
+use crate::{FaultKind, Relations, Seed};
 
 /// In elements.
 const LONGEST_STATE: usize = 4096;
@@ -44,17 +44,6 @@ pub struct Progress {
     shown: Option<usize>,
 }
 
-/// What a member of a built state holds.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Held {
-    /// It is unset.
-    Nothing,
-    /// A pointer into a block that the calls have allocated.
-    Block,
-    /// A number, or any other pointer.
-    Bits(u64),
-}
-
 /// Is shown each call that a run is to pause at.
 pub(super) type Spectator<'a, 'p> = &'a mut dyn FnMut(SymbolRef, Caller<'_, 'p>);
 
@@ -82,40 +71,6 @@ impl<'p> Engine<'p> {
     pub fn setup_outcome(&mut self, scene: &Scene) -> Option<Outcome> {
         let end = self.run_with(|this| this.perform::<false>(scene, scene.0.len() - 1, &mut |_, _| {}));
         (self.progress.act.0 + 1 == scene.0.len() && end == End::Exited).then(|| self.left_behind())
-    }
-
-    /// What the members that some settings are for hold when a scene comes to its last act.
-    pub fn members_before(&mut self, scene: &Scene, settings: &[Act]) -> Option<Vec<Option<Held>>> {
-        let (program, last) = (self.program, scene.0.len() - 1);
-        self.inputs.sample = Default::default();
-        self.setup_outcome(scene)?;
-        let (variables, all) = (scene.variables(program)?, Scene([&scene.0[..last], settings].concat()));
-        let held = |at: usize| {
-            let Action::Set(handle, pointers, (offset, ty), _) = all.action(program, &variables, (at, 0))?
-            else {
-                return None;
-            };
-            let place = self.member(&handle, &pointers, offset, &variables).ok()?;
-            self.reach(place, self.inputs.vm.size_of(ty), Intent::Write).ok()?;
-            let Ok(value) = self.load(place, plain_access(ty)) else {
-                return Some(Held::Nothing);
-            };
-            let target = self.memory.objects.get(split(value).0).filter(|_| ty == Scalar::Pointer);
-            Some(match target.map(|it| it.life) {
-                Some(Life::Heap(_)) => Held::Block,
-                _ => Held::Bits(value),
-            })
-        };
-        Some((last..all.0.len()).map(held).collect())
-    }
-
-    /// How often the last run has called an outside function, or has asked for an allocation.
-    pub fn answers_from(&mut self, source: &Input) -> u32 {
-        if *source == Input::outside("an allocation") {
-            return self.library.allocations.into();
-        }
-        let key = self.inputs.key(&source.then(|it| Route::Answer(it, 0)));
-        self.outside.count_of(key)
     }
 
     /// The arguments and the state that its last call finds, as an input of `callee`'s function. `None` if no seed can hold them.
@@ -300,7 +255,13 @@ impl<'p> Engine<'p> {
     }
 
     /// The address of what lies at an offset behind a handle and some pointers.
-    fn member(&mut self, handle: &Cue, pointers: &[u64], offset: u64, variables: &[Declared]) -> Flow<u64> {
+    pub(super) fn member(
+        &mut self,
+        handle: &Cue,
+        pointers: &[u64],
+        offset: u64,
+        variables: &[Declared],
+    ) -> Flow<u64> {
         let mut holder = self.value(handle, variables, &mut None, (0, 0))?;
         for pointer in pointers {
             holder = self.load(moved(holder, *pointer as i64), POINTER)?;

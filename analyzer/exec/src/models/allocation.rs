@@ -83,8 +83,7 @@ pub(super) fn allocate<'p>(
 ) -> Flow<ObjectId> {
     let name = next_answer(state, &Label::outside(&format!("{function}()"))).name;
     // By number, so that the same ones fail in every version, whichever functions make them.
-    let input =
-        Route::Answer(Input::outside("an allocation"), state.world.allocations.len() as u32 + 1).into();
+    let input = Route::Answer(Input::allocator(), state.world.allocations.len() as u32 + 1).into();
     let label = Label { input, name: format!("{name} == NULL") };
     let mut fails = vm.plain_variable(&label, 1, false, Provenance::Allocation);
     let fits = vm.terms.on_offsets(BinaryOp::ULt, size, Bits::Known(LARGEST_OBJECT));

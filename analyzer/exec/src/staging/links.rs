@@ -32,7 +32,7 @@ impl Link {
             for step in link.member.split(['.', '[']) {
                 let further = match step.strip_suffix(']') {
                     Some(index) => {
-                        let index: i64 = index.parse().ok()?;
+                        let index = i64::from(index.parse::<i32>().ok()?);
                         ty = match *types.bare(ty) {
                             Type::Array { element, length } => {
                                 (u64::try_from(index).ok()? < length?).then_some(element)?

@@ -5,7 +5,8 @@ use pathlens_exec::concrete::Comparison;
 use pathlens_exec::scene::{Act, Argument, Deed, Scene, Storage, Variable, Yield};
 use pathlens_ir::{Program, Real, Scalar};
 
-use super::plan::{Gift, Plan, Wish, invent_lengths};
+use super::plan::{Gift, Plan, Wish};
+use super::planner::invent_lengths;
 use crate::fuzz::{Elements, Scribe, value_of};
 
 /// The handle that a scene is about.

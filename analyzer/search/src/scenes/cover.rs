@@ -184,7 +184,7 @@ impl<'a, 'p: 'a> Director<'a, 'p> {
         self.play(scene);
         let (before, after) = (self.engine.progress.allocations, self.engine.remains().allocations);
         let failing = |number: u16| {
-            let input = Route::Answer(Input::outside("an allocation"), u32::from(number) + 1).into();
+            let input = Route::Answer(Input::allocator(), u32::from(number) + 1).into();
             let failure = Given { input: Some(input), name: "".into(), value: Datum::Unsigned(1) };
             let seed = Seed([vec![failure], scene.seed().0].concat());
             let is_clean = self.engine.import(&seed).1.is_clean() && self.engine.has_set_up(scene);

@@ -9,7 +9,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::author::Author;
 use super::cover::{Cover, worth};
-use super::plan::{Wish, can_be_invented, invent_lengths};
+use super::plan::Wish;
+use super::planner::{can_be_invented, invent_lengths};
 use super::settings::Settings;
 use crate::fuzz::Side;
 use crate::{Datum, Decision, Given, Path, Root, Route, Test, Way};
