@@ -260,4 +260,5 @@ pub const ON_ADDRESSES: &str = "the path depends on where objects lie in memory"
 pub const ON_ALIGNMENT: &str = "the path depends on how objects are aligned";
 /// In bytes. A test gives it to each of its objects whose address its path looks at.
 pub const ALIGNMENT: u64 = 16;
-pub const FROM_NULL: &str = "the path adds an offset to a null pointer";
+pub(crate) const FROM_NULL: &str = "the path adds an offset to a null pointer";
+pub(crate) const BEYOND_ARRAY: &str = "the path takes an address beyond the end of an array";

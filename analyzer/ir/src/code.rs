@@ -121,6 +121,8 @@ pub enum LayoutUse {
     Stride(TypeId),
     /// Just before, the address of a member at offset 0 is taken, behind this pointer.
     First(Register),
+    /// Just before, the address of an element is taken: the index and its type, and the array's length.
+    Element((Register, Scalar), u64),
 }
 
 /// A member of a record, or of a record in it.

@@ -37,10 +37,10 @@ pub use pathlens_exec::scene::{self, Scene};
 pub use pathlens_exec::tree::once::sharing;
 pub use pathlens_exec::{
     Allowance, Aside, Binding, Bounds, Budget, Claim, Condition, Context, Course, Cut, CutReason, Datum,
-    Decision, Declared, FROM_NULL, Fault, FaultKind, Given, Input, InputOrigin, Known, Member, Naming,
-    ON_ALIGNMENT, Object, ObjectKind, Outcome, OutsideCall, Path, Place, Placed, Relations, Root, Route,
-    Script, Seed, Severity, Stats, Step, Stop, Test, VolatileWrite, Way, Wording, comparison, layout_key,
-    negated, normal_spelling, placed_members, quoted, record_label,
+    Decision, Declared, Fault, FaultKind, Given, Input, InputOrigin, Known, Member, Naming, ON_ALIGNMENT,
+    Object, ObjectKind, Outcome, OutsideCall, Path, Place, Placed, Relations, Root, Route, Script, Seed,
+    Severity, Stats, Step, Stop, Test, VolatileWrite, Way, Wording, comparison, layout_key, negated,
+    normal_spelling, placed_members, quoted, record_label,
 };
 use pathlens_ir::{Program, SymbolRef};
 use pathlens_solver::Cache;

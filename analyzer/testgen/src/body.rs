@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use pathlens_ir::{Function, Instruction, SymbolRef, TypeRef};
 use pathlens_report::describe::last_choice;
-use pathlens_search::{Datum, FROM_NULL, ON_ALIGNMENT, ObjectKind, OutsideCall, Rehearsal, Root, Test};
+use pathlens_search::{Datum, ON_ALIGNMENT, ObjectKind, OutsideCall, Rehearsal, Root, Test};
 
 use crate::built::{self, Tail};
 use crate::check::Check;
@@ -102,8 +102,10 @@ fn prepared(case: &Case, function: &Function, style: Style) -> Result<Test> {
     if let Some(caveat) = test.caveat.as_ref().filter(|it| !is_lifted(it)) {
         return Err(unwritable(&**caveat));
     }
-    if test.seed.scene().is_none() && Rehearsal::leaves_null(program, case.function, &test) {
-        return Err(unwritable(FROM_NULL));
+    if test.seed.scene().is_none()
+        && let Some(caveat) = Rehearsal::stray(program, case.function, &test)
+    {
+        return Err(unwritable(caveat));
     }
     drop_local_tables(program, &mut test);
     cover_inputs(program, &mut test);

@@ -124,3 +124,15 @@ fn a_built_test_may_give_less_than_its_string_holds() {
     let (project, _) = tested(&[("a.c", source)], &BUILDS[..1]);
     assert_catches(&project, "i < length", "i <= length");
 }
+
+#[test]
+fn no_test_passes_on_a_row_that_is_beyond_its_table() {
+    let source = "struct coder { short rows[4][8]; };
+        static int first(const short *row, int is_read) { return is_read ? row[0] : 0; }
+        int decode(struct coder *c, int row) {
+            int value = first(c->rows[row], 0);
+            return row > 9 ? value + 1 : value;
+        }";
+    let (_, suite) = tested(&[("a.c", source)], &BUILDS[..1]);
+    assert!(suite.contains("test_decode"), "{suite}");
+}

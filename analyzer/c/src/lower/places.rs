@@ -99,9 +99,15 @@ impl Lowerer<'_> {
                     _ => self.value(base),
                 };
                 let (index_ty, index) = (self.scalar(index.ty, index.at), self.value(index));
-                if let Some(length) = length.as_ref().filter(|_| is_accessed) {
-                    let length = self.value(length);
-                    self.emit(Instruction::CheckIndex { index_ty, index, length }, expr.at);
+                match (length.as_deref(), index) {
+                    (Some(length), _) if is_accessed => {
+                        let length = self.value(length);
+                        self.emit(Instruction::CheckIndex { index_ty, index, length }, expr.at);
+                    }
+                    (Some(&Expr { kind: ExprKind::Int(length), .. }), Operand::Register(index)) => {
+                        self.code.note_layout(LayoutUse::Element((index, index_ty), length as u64))
+                    }
+                    _ => {}
                 }
                 self.note_stride(Some(expr.ty), index);
                 Place::at(self.offset(base, index_ty, index, *scale, expr.at))

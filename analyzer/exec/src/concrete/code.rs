@@ -32,6 +32,8 @@ pub(super) enum Kind {
     RequireSet,
     /// Notes an index other than zero that is added to null. It has no result.
     CheckBase,
+    /// Notes an index that is beyond the end of its array, where only the address is taken. It has no result.
+    CheckElement,
     Add,
     Sub,
     Mul,

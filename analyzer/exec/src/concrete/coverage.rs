@@ -23,8 +23,8 @@ pub struct Coverage {
     /// Those that it had taken when it last came to an edge for the first time.
     pub useful_steps: u64,
     pub has_met_mark: bool,
-    /// Whether it has added an offset to null. Only an engine with a layout notes that.
-    pub has_left_null: bool,
+    /// The caveat, if it has formed an address that C does not define. Only an engine with a layout notes that.
+    pub stray: Option<&'static str>,
     /// The sum of the numbers that it stored. Where two versions' differ, their states have parted.
     pub stored: u64,
     /// How often it left the inner loop.

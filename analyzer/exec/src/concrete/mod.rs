@@ -297,7 +297,7 @@ impl<'p> Engine<'p> {
     fn run_with(&mut self, run: impl FnOnce(&mut Self) -> Flow<Infallible>) -> End {
         self.memory.reset();
         self.coverage.reset();
-        self.coverage.has_left_null = false;
+        self.coverage.stray = None;
         self.inputs.reset();
         self.library.reset();
         self.outside.reset();

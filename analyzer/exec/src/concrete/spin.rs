@@ -6,6 +6,7 @@ use super::code::{Code, Kind, Relation, UNSET};
 use super::memory::{Mark, Memory, moved};
 use super::{Coverage, Edge, End, Flow};
 use crate::FaultKind;
+use crate::test::{BEYOND_ARRAY, FROM_NULL};
 
 /// Any register of a frame can be indexed with no check.
 pub(super) type Window = [u64; 1 << 16];
@@ -92,7 +93,15 @@ pub(super) fn spin<const TRACES: bool>(
             Kind::RequireSet if left == UNSET => break Err(End::Fault(FaultKind::UninitializedRead)),
             Kind::RequireSet => 0,
             Kind::CheckBase => {
-                coverage.has_left_null |= left == 0 && right != 0;
+                if left == 0 && right != 0 {
+                    coverage.stray = Some(FROM_NULL);
+                }
+                go!(at + 1)
+            }
+            Kind::CheckElement => {
+                if right < if op.data[0] == 0 { left } else { signed(left) as u64 } {
+                    coverage.stray = Some(BEYOND_ARRAY);
+                }
                 go!(at + 1)
             }
             Kind::Add => cut(left.wrapping_add(right)),

@@ -139,7 +139,7 @@ impl<'p> Translator<'_, 'p> {
             self.forwarded = None;
             let index = self.index;
             self.probe_before()?;
-            self.check_first_members();
+            self.check_addresses()?;
             match step(self)? {
                 Event::Ran => {
                     self.probe_after(index)?;
@@ -159,17 +159,24 @@ impl<'p> Translator<'_, 'p> {
         Err(untranslatable())
     }
 
-    /// No instruction takes their addresses, but a sanitizer sees that.
-    fn check_first_members(&mut self) {
+    /// Checks the addresses that a sanitizer does, and no instruction.
+    fn check_addresses(&mut self) -> Flow {
         let uses = if self.code.layout.is_some() { &self.function.layout_uses[..] } else { &[] };
-        for (block, index, used) in uses {
-            if let LayoutUse::First(base) = used
-                && (*block, *index) == (self.block, self.index)
-            {
-                let one = self.constant(1);
-                self.emit(Kind::CheckBase, 0, [base.0 as Register, one], 0);
+        for &(block, index, used) in uses {
+            match used {
+                _ if (block, index) != (self.block, self.index) => {}
+                LayoutUse::First(base) => {
+                    let one = self.constant(1);
+                    self.emit(Kind::CheckBase, 0, [base.0 as Register, one], 0);
+                }
+                LayoutUse::Element((index, ty), length) => {
+                    let operands = [index.0 as Register, self.constant(length)];
+                    self.emit(Kind::CheckElement, self.unused_bits(ty)?, operands, ty.is_signed().into());
+                }
+                _ => {}
             }
         }
+        Ok(())
     }
 
     fn probe_before(&mut self) -> Flow {

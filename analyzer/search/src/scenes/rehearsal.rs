@@ -1,8 +1,8 @@
 //! Tries what a test may do after its call, and what of that it can rely on.
 
+use pathlens_exec::ON_ADDRESSES;
 use pathlens_exec::concrete::{Confirmation, End, Engine, Remains};
 use pathlens_exec::scene::Scene;
-use pathlens_exec::{FROM_NULL, ON_ADDRESSES};
 use pathlens_ir::{Program, SymbolRef};
 
 use crate::{Datum, FaultKind, Given, Relations, Seed, Test};
@@ -51,20 +51,18 @@ impl<'p> Rehearsal<'p> {
             && engine.confirm(test, None) == Confirmation::Confirmed
     }
 
-    /// Whether an invented test takes the address of a first member behind null, which no instruction shows.
-    pub fn leaves_null(program: &'p Program, function: SymbolRef, test: &Test) -> bool {
-        let has_null = test.inputs.iter().any(|it| it.value == Datum::Null);
-        let engine = has_null.then(|| Engine::for_seed(program, function, &Relations::default(), &test.seed));
-        engine.flatten().is_some_and(|mut engine| {
-            engine.lay_out(0);
-            engine.import(&test.seed).1.is_clean() && engine.coverage.has_left_null
-        })
+    /// The caveat of an invented test that forms an undefined address, in a way that no instruction shows.
+    pub fn stray(program: &'p Program, function: SymbolRef, test: &Test) -> Option<&'static str> {
+        let mut engine = Engine::for_seed(program, function, &Relations::default(), &test.seed)?;
+        engine.lay_out(0);
+        let end = engine.import(&test.seed).1;
+        engine.coverage.stray.filter(|_| end.is_clean())
     }
 
     /// `None` unless every call returns.
     pub fn play(&mut self, scene: &Scene) -> Option<Remains> {
         let has_returned = matches!(self.run(scene, 0), End::Returned | End::Fault(FaultKind::MemoryLeak));
-        (has_returned && self.engine.has_set_up(scene) && !self.engine.coverage.has_left_null)
+        (has_returned && self.engine.has_set_up(scene) && self.engine.coverage.stray.is_none())
             .then(|| self.engine.remains())
     }
 
@@ -96,8 +94,8 @@ impl<'p> Rehearsal<'p> {
         if scene.meddles() && !self.engine.has_set_up(scene) {
             return Err("it sets a member that its calls no longer make");
         }
-        if self.engine.coverage.has_left_null {
-            return Err(FROM_NULL);
+        if let Some(caveat) = self.engine.coverage.stray {
+            return Err(caveat);
         }
         let is_refuted = (self.engine.progress.has_seen_an_address || steadiness == Steadiness::Outside)
             && self.engine.confirm(test, None) != Confirmation::Confirmed;
