@@ -25,10 +25,9 @@ const SYMBOLIC_ONLY: [(&str, &str); 7] = [
         "cb-sets-global pthread-once signal readv interrupted klee_harness",
     ),
     (
-        "inputs that it lacks: `errno`, equal pointers, vast blocks, a copied or given `va_list`",
-        "errno-drop close-tried-again sentinel tree-node-is-its-own-child own-size-limit total \
-         vector-grows-late vector-grows-by-bytes builder-doubles-once \
-         handle-with-an-argument-list",
+        "inputs that it lacks: `errno`, equal pointers, vast blocks",
+        "errno-drop close-tried-again sentinel tree-node-is-its-own-child own-size-limit \
+         vector-grows-late vector-grows-by-bytes builder-doubles-once",
     ),
     (
         "sentinels, and the end that another pointer gives",
