@@ -1,7 +1,7 @@
 //! The inputs and checks that a suite has for the sake of likely slips, and its build command.
 
 use super::suite_style::{BUILDS, assert_catches, tested};
-use super::suites::{SUITE, run};
+use super::suites::{SUITE, run, update, with_suite};
 
 #[test]
 fn an_input_is_sought_at_a_boundary_that_no_path_needs() {
@@ -133,6 +133,8 @@ fn no_test_passes_on_a_row_that_is_beyond_its_table() {
             int value = first(c->rows[row], 0);
             return row > 9 ? value + 1 : value;
         }";
-    let (_, suite) = tested(&[("a.c", source)], &BUILDS[..1]);
-    assert!(suite.contains("test_decode"), "{suite}");
+    let project = with_suite(source);
+    let (suite, skipped) = (project.read(SUITE), update(&project, "")["skipped"].to_string());
+    assert!(skipped.contains("beyond the end of an array"), "{skipped}");
+    assert!(suite.contains("row_is_at_most_9") && !suite.contains("returns_1"), "{suite}");
 }

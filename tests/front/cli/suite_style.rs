@@ -216,6 +216,7 @@ fn a_result_has_the_source_s_name_for_as_long_as_a_test_can_see_that() {
 fn variables_share_a_declaration_and_a_member_s_address_is_by_its_name() {
     let source = "struct s { int *at, a, b; };
         void f(struct s *s, int *low, int *high) { s->at = &s->b; *low = 1; *high = 2; }";
-    let (_, suite) = tested(&[("a.c", source)], &BUILDS);
-    assert!(suite.contains("int low = 0, high = 0;") && suite.contains("(s.at, &s.b);"), "{suite}");
+    let (project, suite) = tested(&[("a.c", source)], &BUILDS);
+    assert!(suite.contains("int low = 0, high = 0;") && suite.contains("(s.at, &s.b));"), "{suite}");
+    assert_catches(&project, "&s->b", "&s->a");
 }
