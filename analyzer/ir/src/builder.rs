@@ -160,7 +160,13 @@ impl Builder {
         };
         let is_temporary = value == Operand::Register(*to) && self.busy.contains(to);
         if is_temporary {
-            *to = variable;
+            let temporary = std::mem::replace(to, variable);
+            let end = self.current.map(|block| (block, self.blocks[block.index()].instructions.len()));
+            for (.., used) in self.layout_uses.iter_mut().rev().take_while(|it| Some((it.0, it.1)) == end) {
+                if matches!(used, LayoutUse::First(base) if *base == temporary) {
+                    *used = LayoutUse::First(variable);
+                }
+            }
         }
         is_temporary
     }
