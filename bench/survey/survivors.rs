@@ -36,7 +36,8 @@ pub(crate) fn catches(library: &Library, suites: &[Option<Suite>], count: usize)
 fn try_mutant(file: &SourceFile, mutant: &Mutant, suite: Option<&Suite>) -> Option<[bool; 2]> {
     let ((project, name), source) = (checkout::copy(file), pathlens_project::read(&file.path).unwrap());
     project.write(&format!("old/{name}"), &source);
-    project.write(name, &mutant.apply(&source));
+    let edited = mutant.apply(&source);
+    project.write(name, &edited);
     let flags = format!("{} --format json --jobs 1 --store none --effort 0.2", file.flags.join(" "));
     let report =
         project.run(&format!("diff old/{name} {name} --function {} {flags}", mutant.function)).json();
@@ -46,7 +47,6 @@ fn try_mutant(file: &SourceFile, mutant: &Mutant, suite: Option<&Suite>) -> Opti
     let plain = suite.is_some_and(|it| it.fails_in(&tests, false));
     let any = plain || suite.is_some_and(|it| it.fails_in(&tests, true));
     if !plain {
-        let edited = mutant.apply(&source);
         let line = edited.lines().nth(mutant.line as usize - 1).unwrap().trim();
         let how = if any { "is caught only by a sanitizer" } else { "is not caught" };
         eprintln!("{name}:{}: `{line}` in {} {how}", mutant.line, mutant.function);
