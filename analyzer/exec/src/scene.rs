@@ -38,6 +38,13 @@ pub struct Link {
     pub member: Name,
 }
 
+/// A member behind a handle.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Inner {
+    pub variable: Variable,
+    pub links: Vec<Link>,
+}
+
 /// What becomes of a call's result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Yield {

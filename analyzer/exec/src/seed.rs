@@ -96,7 +96,7 @@ pub enum Datum {
 
 impl Datum {
     /// The number that these bits are in this type.
-    pub(crate) fn number(ty: Scalar, value: u128) -> Self {
+    pub fn number(ty: Scalar, value: u128) -> Self {
         match ty {
             Scalar::Int { bits, signed: true } => Self::Signed(to_signed(bits, value)),
             Scalar::Float { bits: 32 } => Self::Float(value as u32),

@@ -38,6 +38,9 @@ pub struct Test {
     /// For each slip that shows only in its writes, the names of some that it changes.
     #[serde(skip)]
     pub telling: Vec<Vec<String>>,
+    /// For a scene: what to check besides its writes that a caller can see.
+    #[serde(skip)]
+    pub inner: Vec<crate::scene::Inner>,
 }
 
 /// Where an input comes from, from the least real.
@@ -226,6 +229,8 @@ pub struct Object {
     pub extra_bytes: u64,
     /// Whether the function frees it.
     pub is_freed: bool,
+    /// Whether the code casts a pointer into it to a type that needs more alignment than its own.
+    pub is_cast: bool,
     /// For a block that a scene's variables lead to, if C can name it with no cast.
     pub way: Option<Approach>,
 }

@@ -34,8 +34,8 @@ pub(crate) fn write_test(case: &Case, style: Style) -> Result<Draft> {
     let mut test = prepared(case, function, style)?;
     let (mut scope, mut draft) = (Scope::new(program.main()), Draft::default());
     let scene = case.path.tests[0].seed.scene();
-    let cast = scene.map(|scene| built::Staging::new(program, scene, &mut scope)).transpose()?;
-    cast.iter().try_for_each(|it| it.keep_what_is_steady(case.function, &mut test))?;
+    let mut cast = scene.map(|scene| built::Staging::new(program, scene, &mut scope)).transpose()?;
+    cast.iter_mut().try_for_each(|it| it.rehearse(case.function, &mut test))?;
     let makes_list = cast.is_none() && list_parameter(program, case.function).is_some();
     let mut storage = allot::storage(program, &test, cast.as_ref(), style, &mut scope);
     for (own, _) in
@@ -57,7 +57,8 @@ pub(crate) fn write_test(case: &Case, style: Style) -> Result<Draft> {
         Some(cast) => cast.calls(&arguments, style, !environment.failing.is_empty(), &scope, &mut draft)?,
         None => (vec![], invented_call(case, values, &mut setup, arguments, &mut draft.needs)?),
     };
-    let (declarations, accesses) = (setup.into_lines(), device::accesses(&test)?);
+    let (mut declarations, accesses) = (setup.into_lines(), device::accesses(&test)?);
+    declarations.extend(cast.as_ref().map(built::Staging::declarations).transpose()?.unwrap_or_default());
     let arranged = [&declarations[..], &before, &[format!("{call};")]].concat();
     let tail = Tail::new(case, values, &arranged, draft.is_fresh, &mut scope, &mut draft.needs);
     if tail.as_ref().map_or(test.strands_memory || cast.is_some(), |tail| tail.strands_memory) {
@@ -78,7 +79,9 @@ pub(crate) fn write_test(case: &Case, style: Style) -> Result<Draft> {
     let mut draft = caller.draft;
     draft.lines.extend(is_scripted.then(|| "PL_VERIFY();".into()).into_iter().chain(environment.after));
     let is_sealed = cast.is_some() || tail.is_some();
-    draft.lines.extend(Checker::new(case, values, is_sealed, scope).lines(result)?);
+    let checks = Checker::new(case, values, is_sealed, scope).lines(result)?;
+    let inner = cast.map(|it| it.inner_checks(case.function, values, &checks));
+    draft.lines.extend(checks.into_iter().chain(inner.into_iter().flatten()));
     draft.lines.extend(tail.into_iter().flat_map(|it| it.lines));
     draft.needs.sections.extend(undefinitions(program, case.function, &draft.lines));
     Ok(draft)
@@ -87,7 +90,7 @@ pub(crate) fn write_test(case: &Case, style: Style) -> Result<Draft> {
 fn prepared(case: &Case, function: &Function, style: Style) -> Result<Test> {
     let (program, own) = (case.program, &case.path.tests[0]);
     let mut test = own.whole.as_ref().map_or(own, |(_, whole)| whole).clone();
-    test.telling.clone_from(&own.telling);
+    (test.telling, test.inner) = (own.telling.clone(), own.inner.clone());
     if !program.target().is_host {
         let target = &program.target().name;
         return Err(unwritable(format!(

@@ -194,12 +194,8 @@ impl<'a> Setup<'a> {
                 format!("{} = {initializer};", values.declare_element(index, &format!("{name}[{count}]"))?)
             }
         };
-        let is_wide = |binding: &Binding| match binding.steps.first() {
-            Some(Step::View { element, .. }) => values.types(*element).size(element.id) > Some(1),
-            _ => false,
-        };
         let is_viewed = self.bindings(&root).any(|it| matches!(it.steps.first(), Some(Step::View { .. })))
-            || values.test.outcome.writes.iter().any(|it| it.root == root && is_wide(it));
+            || object.is_cast;
         let is_aligned =
             *form != Form::Heap && (is_viewed || element.is_none() || values.test.needs_alignment(object));
         self.declarations.push(format!("{}{declaration}", if is_aligned { "_Alignas(16) " } else { "" }));
@@ -258,9 +254,10 @@ impl<'a> Setup<'a> {
                 None => self.assignments.push(self.values.assignment(&place, binding)?),
             }
         }
-        if are_many && !self.values.is_exhaustive {
+        let is_zero = |(_, value): &(String, String)| matches!(&**value, "0" | "0.0" | "0.0f");
+        let are_blank_elements = items.iter().all(|it| it.0.starts_with('[') && is_zero(it));
+        if (are_many || are_blank_elements) && !self.values.is_exhaustive {
             // So do elements, but a few zeros among others read better than designators.
-            let is_zero = |(_, value): &(String, String)| value == "0";
             while items.pop_if(|it| is_zero(it)).is_some() {}
             if 2 * items.iter().filter(|it| is_zero(it)).count() > items.len() {
                 items.retain(|it| !is_zero(it));

@@ -34,6 +34,7 @@ mod reading;
 mod runs;
 mod scan;
 mod script;
+mod sight;
 mod storage;
 mod suite;
 mod support;

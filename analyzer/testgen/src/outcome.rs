@@ -1,23 +1,23 @@
 //! The checks of what a call has returned and written, as far as its caller can see that.
 
-use pathlens_flow::brings;
-use pathlens_ir::{Program, SymbolRef, TypeRef};
+use pathlens_ir::{SymbolRef, TypeRef};
 use pathlens_search::{Binding, Datum, ObjectKind, Root, Step, Test};
 
 use crate::check::Check;
 use crate::inputs::is_stream;
 use crate::naming::Scope;
 use crate::places::Place;
+use crate::reading::syntax::{declaration, statement};
+use crate::sight::{is_capacity, is_message, is_shown};
 use crate::storage::{Form, Storage};
+use crate::tokens::tokens;
 use crate::values::Values;
 use crate::{Case, Result, runs};
 
 /// How many checks a test has of what the call wrote, and of each level of blocks behind that.
-const MOST_CHECKS: [usize; 2] = [10, 4];
+const MOST_CHECKS: [usize; 2] = [8, 4];
 /// So many more may be for slips.
 const MOST_FOR_SLIPS: usize = 24;
-const CAPACITY_WORDS: [&str; 6] = ["cap", "capacity", "alloc", "alloced", "allocated", "reserved"];
-const MESSAGE_WORDS: [&str; 5] = ["msg", "message", "errmsg", "problem", "reason"];
 
 pub(crate) struct Checker<'a> {
     function: SymbolRef,
@@ -63,7 +63,15 @@ impl<'a> Checker<'a> {
                     None => plain.push((place, binding)),
                 }
             }
-            let checks = runs::checks(self.values(), &plain, &self.scope);
+            let mut checks = runs::checks(self.values(), &plain, &self.scope);
+            let says_more = |(_, names): &(_, Vec<&str>)| {
+                let is_telling = |name: &&str| test.telling.iter().flatten().any(|it| it == name);
+                let mut own = plain.iter().map(|it| it.1).filter(|it| names.contains(&&*it.name));
+                names.iter().any(is_telling) || own.any(|it| !is_as_it_began(test, it))
+            };
+            if !self.values.is_exhaustive && checks.iter().any(says_more) {
+                checks.retain(says_more);
+            }
             let most = if self.values.is_exhaustive {
                 usize::MAX
             } else {
@@ -75,7 +83,7 @@ impl<'a> Checker<'a> {
             .filter(|at| self.values.storage[*at].form == Form::Heap && !test.objects[*at].is_freed);
         let owned = reached.into_iter().rev().filter(|_| !self.is_sealed).chain(inputs);
         let frees = Vec::from_iter(owned.map(|at| format!("PL_FREE({});", self.storage[at].name)));
-        Ok([self.lines, frees].concat())
+        Ok(without_idle_names([self.lines, frees].concat()))
     }
 
     fn values(&self) -> Values<'_> {
@@ -138,7 +146,7 @@ impl<'a> Checker<'a> {
             let is_inner = matches!(binding.value, Datum::Symbol { .. }) && binding.root != Root::Returned;
             return self.is_shown(holder) && !is_padding && !is_message && !is_view && !is_inner;
         }
-        !is_padding && !is_message && (self.is_shown(holder) || !ends_in(binding, &CAPACITY_WORDS))
+        !is_padding && !is_message && (self.is_shown(holder) || !is_capacity(binding))
     }
 
     fn is_exported(&self, global: SymbolRef) -> bool {
@@ -198,6 +206,21 @@ impl<'a> Checker<'a> {
     }
 }
 
+/// A block may have been given a name for checks that were then left out.
+fn without_idle_names(lines: Vec<String>) -> Vec<String> {
+    let is_used = |at: &usize| {
+        let mut later = lines[at + 1..].iter().flat_map(|it| tokens(it));
+        declaration(statement(&lines[*at])).is_none_or(|own| later.any(|it| it.text == own.name))
+    };
+    (0..lines.len()).filter(is_used).map(|at| lines[at].clone()).collect()
+}
+
+/// Whether a write puts zero in an element of the test's own that starts as zero.
+fn is_as_it_began(test: &Test, write: &Binding) -> bool {
+    matches!((&write.root, &write.steps[..]), (Root::Object(at), [Step::Index(_)]) if test.objects[*at].kind != ObjectKind::Allocated)
+        && test.is_hollow(write)
+}
+
 /// So many of the checks, in their order, and one more for each slip that those would miss. One that expects zero would
 /// often pass with no write at all.
 fn most_telling(checks: Vec<(String, Vec<&str>)>, most: usize, slips: &[Vec<String>]) -> Vec<String> {
@@ -213,33 +236,4 @@ fn most_telling(checks: Vec<(String, Vec<&str>)>, most: usize, slips: &[Vec<Stri
     }
     kept.sort();
     kept.into_iter().map(|(_, (line, _))| line).collect()
-}
-
-/// Whether a test is likely to have a name for one of its writes.
-pub(crate) fn can_check(program: &Program, function: SymbolRef, test: &Test, write: &Binding) -> bool {
-    let (Some(_), Root::Object(index)) = (test.seed.scene(), &write.root) else { return true };
-    let object = &test.objects[*index];
-    let holders = object.way.iter().flat_map(|it| &it.holders);
-    holders.chain([&object.element]).all(|it| is_shown(program, function, *it))
-}
-
-pub(crate) fn is_message(binding: &Binding) -> bool {
-    ends_in(binding, &MESSAGE_WORDS)
-}
-
-/// Whether the last member on the way to a scalar, or else its global, is named with one of these words last.
-fn ends_in(binding: &Binding, words: &[&str]) -> bool {
-    let last =
-        binding.steps.iter().rev().find_map(|it| if let Step::Field(name) = it { Some(name) } else { None });
-    let global = if let Root::Global(key) = &binding.root { Some(key) } else { None };
-    last.or(global).is_some_and(|name| name.rsplit('_').next().is_some_and(|it| words.contains(&it)))
-}
-
-/// Whether those who call a function can see into a type: it is no record, or the function's header gives its members.
-pub(crate) fn is_shown(program: &Program, function: SymbolRef, ty: TypeRef) -> bool {
-    let Some(record) = program.types(ty).record(ty.id) else { return true };
-    let (symbol, unit) = (program.symbol(function), program.unit(function));
-    let home = record.file.map(|file| program.units()[ty.unit as usize].file(file));
-    let is_inside = symbol.declared_in.index() == 0 && ty.unit == function.unit;
-    home.is_some_and(|home| is_inside || home.is_system || brings(unit.file(symbol.declared_in), home))
 }

@@ -5,7 +5,7 @@ use pathlens_ir::{Program, Scalar, Type, TypeRef};
 use pathlens_search::{Binding, Datum, ObjectKind, Root, Step, Test};
 
 use crate::Case;
-use crate::outcome::is_message;
+use crate::sight::is_message;
 use crate::values::declare;
 
 /// More would bury the values that decide the path.
@@ -67,6 +67,7 @@ fn take_view(program: &Program, test: &mut Test, index: usize) -> Option<()> {
         let ends = own.iter().filter_map(|it| {
             if let Some(Step::Index(at @ 0..)) = it.steps.get(1) { Some(*at as u64 + 1) } else { None }
         });
+        object.is_cast = false;
         (object.element, object.count) = (element, ends.fold(object.count / size, u64::max));
         object.kind = if size > 1 && object.count == 1 { ObjectKind::Plain } else { object.kind };
         own.into_iter().for_each(|it| _ = it.steps.remove(0));

@@ -138,3 +138,71 @@ fn no_test_passes_on_a_row_that_is_beyond_its_table() {
     assert!(skipped.contains("beyond the end of an array"), "{skipped}");
     assert!(suite.contains("row_is_at_most_9") && !suite.contains("returns_1"), "{suite}");
 }
+
+const METER: &str = r#"#include "a.h"
+#include <stdlib.h>
+struct books { int peak, rounds[4]; };
+struct meter { int sum, last, capacity; void *books; };
+meter *meter_new(void) {
+    meter *m = calloc(1, sizeof *m);
+    if (m && !(m->books = calloc(1, sizeof(struct books)))) { free(m); return NULL; }
+    return m;
+}
+void meter_free(meter *m) { free(m->books); free(m); }
+int meter_add(meter *m, unsigned char x) {
+    struct books *books = m->books;
+    m->last = x + 7;
+    m->capacity = x + 9;
+    books->rounds[2] = x + 5;
+    return m->sum > 999 ? -1 : (m->sum += x);
+}
+"#;
+
+fn meter(more: &str) -> (crate::support::Project, String) {
+    let header = "typedef struct meter meter;\nmeter *meter_new(void);\nvoid meter_free(meter *m);
+        int meter_add(meter *m, unsigned char x);\n";
+    tested(
+        &[("a.h", header), ("a.c", &(METER.to_owned() + more)), ("pathlens.toml", "effort = 0.25")],
+        &BUILDS[..1],
+    )
+}
+
+#[test]
+fn a_built_test_looks_behind_its_handle_only_where_the_suite_looks_inside_anyway() {
+    let (_, suite) = meter("");
+    assert!(suite.contains("test_a.c ../a.c"), "{suite}");
+    let (project, suite) = meter("static __attribute__((unused)) int unreached(void) { return 1; }");
+    assert!(!suite.contains("capacity") && !suite.contains("meter m = "), "{suite}");
+    assert_catches(&project, "rounds[2] =", "rounds[1] =");
+    assert_catches(&project, "x + 7", "x + 8");
+    project.replace("a.c", "x + 7", "x + 8");
+    assert_eq!(project.run("test a.c --check").status, 1);
+    assert_eq!(project.run("test a.c --run").status, 0);
+    assert_catches(&project, "x + 8", "x + 7");
+}
+
+#[test]
+fn an_input_tells_neighboring_elements_and_both_directions_apart() {
+    let source = "int pick(const unsigned char row[4]) { return row[1] == 0 && row[2] == 0 ? row[3] : -1; }
+        int skip(const char text[8], unsigned char n) { return n < 3 ? *(text + 4 + n) == 0 : 2; }";
+    let (project, _) = tested(&[("a.c", source)], &BUILDS[..1]);
+    assert_catches(&project, "? row[3]", "? row[2]");
+    assert_catches(&project, "4 + n", "4 - n");
+}
+
+#[test]
+fn no_test_takes_a_first_member_behind_null_or_casts_an_unaligned_buffer() {
+    let source = "#include <string.h>
+        struct cell { int value; };
+        struct grid { struct cell *cells; char *arena; };
+        int first(struct grid *g, int at, int k) {
+            if (at || g->cells) return 0;
+            int *value = &g->cells[at].value;
+            return k == 7 ? *value : 9;
+        }
+        void wipe(struct grid *g) { *(int *)g->arena = 1; memset(g->arena, 2, 4); }";
+    let project = crate::support::Project::new(&[("a.c", source)]);
+    project.run("test a.c");
+    let suite = project.read(SUITE);
+    assert!(!suite.contains(", 9);") && suite.contains("_Alignas(16) char arena["), "{suite}");
+}

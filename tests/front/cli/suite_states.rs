@@ -143,7 +143,8 @@ fn a_state_that_is_set_by_hand_gets_the_answers_that_follow_its_constructor_s() 
         int device_poll(struct device *d) { return d->mode == 77 && receive() == 31337 ? -5 : d->last; }";
     let (_, suite) = tested(&[("a.c", source)], &BUILDS[2..]);
     let test = tests_of(&suite, "device_poll").into_iter().find(|it| it.contains("31337")).unwrap();
-    assert!(test.contains("device_init(&d)") && test.contains("d.mode = 77;"), "{suite}");
+    assert!(test.contains("set_up_d(&d);\n    d.mode = 77;"), "{suite}");
+    assert!(suite.contains("PL_ANSWER(receive(), 0);\n    device_init(d);\n}"), "{suite}");
 }
 
 #[test]

@@ -220,3 +220,33 @@ fn variables_share_a_declaration_and_a_member_s_address_is_by_its_name() {
     assert!(suite.contains("int low = 0, high = 0;") && suite.contains("(s.at, &s.b));"), "{suite}");
     assert_catches(&project, "&s->b", "&s->a");
 }
+
+#[test]
+fn a_helper_takes_over_a_constructor_with_its_answers_and_its_long_constant() {
+    let source = r#"#include <stdlib.h>
+        #include <string.h>
+        long now(void);
+        typedef struct { const char *text; long start; } doc;
+        int doc_init(doc *d, const char text[64]) {
+            if (strcmp(text, "A DOCUMENT THAT STARTS WITH A VERY LONG MAGIC NUMBER")) return -1;
+            *d = (doc){text, now()};
+            return 0;
+        }
+        int doc_first(const doc *d) { return d->text[0]; }
+        int doc_second(const doc *d) { return d->text[1]; }
+        int doc_third(const doc *d) { return d->text[2]; }
+        void doc_spoil(doc *d) { *(char *)d->text = 'a'; }"#;
+    let (project, suite) = tested(&[("a.c", source), ("pathlens.toml", "effort = 0.25")], &BUILDS);
+    let helper = suite.split("static void set_up_d(").nth(1).and_then(|it| it.split("\n}").next());
+    assert!(helper.is_some_and(|it| it.contains("static char text[64]") && it.contains("now()")), "{suite}");
+    assert_catches(&project, "text[1]", "text[2]");
+}
+
+#[test]
+fn columns_are_named_after_what_they_give_or_check() {
+    let source = "typedef struct { int size, head; } ring;
+        void ring_init(ring *r, int size) { r->size = size; r->head = 0; }
+        void ring_step(ring *r, unsigned char by) { r->head = r->size > 0 ? (r->head + by * 3 + 1) % r->size : 0; }";
+    let (_, suite) = tested(&[("a.c", source), ("pathlens.toml", "effort = 0.25")], &[]);
+    assert!(suite.contains("ring_init(&r, row->size)") && suite.contains("row->head"), "{suite}");
+}

@@ -175,6 +175,8 @@ pub(super) struct Code<'p> {
     pub wide_ops: Vec<Wide>,
     pub wide_constants: Vec<u128>,
     pub sides: FxHashMap<Edge, (SymbolRef, BlockId, BlockId)>,
+    /// The operations that go a constant number of elements on, each with the size of one.
+    pub strides: FxHashMap<usize, u32>,
     /// Set if runs are traced.
     pub probes: Option<Vec<Probe>>,
     /// Set if the code sees other addresses than those that the engine uses.

@@ -100,22 +100,31 @@ impl<'p> Engine<'p> {
 
     /// What the last scene has written: its buffers that have changed, and the bytes that its result leads to.
     pub fn written_bytes(&self, scene: &Scene) -> Vec<Vec<u8>> {
-        let contents = |number: usize| {
-            let object = self
-                .memory
-                .objects
-                .get(number)
-                .filter(|it| matches!(it.life, Life::Staged | Life::Heap(_)))?;
-            let range = object.start as usize..(object.start + object.room) as usize;
-            let count = self.memory.marks[range.clone()].iter().take_while(|it| **it == Mark::SET).count();
-            Some(self.memory.bytes[range][..count].to_vec())
-        };
-        let changed = |(number, (act, position)): &(usize, (usize, usize))| {
-            let Argument::Buffer(given) = &scene.0[*act].arguments[*position] else { return None };
-            contents(*number)
-                .filter(|now| now.iter().enumerate().any(|(at, it)| given.bytes.get(at).unwrap_or(&0) != it))
-        };
-        self.progress.buffers.iter().filter_map(changed).chain(contents(split(self.stack.result).0)).collect()
+        self.buffers(scene)
+            .filter_map(|it| it.1)
+            .chain(self.leading_bytes(split(self.stack.result).0))
+            .collect()
+    }
+
+    /// The act and position of each of the last scene's buffers, with its bytes if those have changed.
+    pub fn buffers(&self, scene: &Scene) -> impl Iterator<Item = ((usize, usize), Option<Vec<u8>>)> {
+        self.progress.buffers.iter().filter_map(|&(number, (act, position))| {
+            let Argument::Buffer(given) = &scene.0[act].arguments[position] else { return None };
+            let differs = |(at, it): (usize, &u8)| given.bytes.get(at).unwrap_or(&0) != it;
+            Some((
+                (act, position),
+                self.leading_bytes(number).filter(|now| now.iter().enumerate().any(differs)),
+            ))
+        })
+    }
+
+    /// Those that a buffer or a block starts with.
+    fn leading_bytes(&self, number: usize) -> Option<Vec<u8>> {
+        let object =
+            self.memory.objects.get(number).filter(|it| matches!(it.life, Life::Staged | Life::Heap(_)))?;
+        let range = object.start as usize..(object.start + object.room) as usize;
+        let count = self.memory.marks[range.clone()].iter().take_while(|it| **it == Mark::SET).count();
+        Some(self.memory.bytes[range][..count].to_vec())
     }
 
     /// Whether the last run got to the call of the function at hand.

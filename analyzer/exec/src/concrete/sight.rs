@@ -73,7 +73,7 @@ impl Engine<'_> {
     }
 
     /// With their marks. `None` if the object has no such bytes.
-    fn bytes_at(&self, object: usize, bytes: &Range<usize>) -> Option<(&[u8], &[u8])> {
+    pub(super) fn bytes_at(&self, object: usize, bytes: &Range<usize>) -> Option<(&[u8], &[u8])> {
         let is_alive = |life| !matches!(life, Life::Untouched | Life::Ended | Life::Stack);
         let object = self.memory.objects.get(object).filter(|it| is_alive(it.life))?;
         let room = object.start as usize..(object.start + object.room) as usize;

@@ -85,10 +85,11 @@ impl Slipper<'_, '_> {
         if self.is_statement(op) {
             all.push(Op { kind: Kind::Jump, data: [place as u32 + 1; 2], ..op });
         }
+        all.extend(self.with_other_elements(place, op));
         let mask = u64::MAX >> op.unused_bits;
         match op.kind {
             Kind::Copy | Kind::Return => {
-                all.extend(self.near(op.left, SMALL).into_iter().map(|left| Op { left, ..op }))
+                all.extend(self.near_of_any_width(op.left).into_iter().map(|left| Op { left, ..op }))
             }
             Kind::Store8 | Kind::Store16 | Kind::Store32 | Kind::Store64 | Kind::Offset => {
                 all.extend(self.near(op.right, mask).into_iter().map(|right| Op { right, ..op }))
@@ -125,6 +126,19 @@ impl Slipper<'_, '_> {
         }
     }
 
+    /// The neighbors of an element with a constant index, or else the other direction.
+    fn with_other_elements(&self, place: usize, op: Op) -> Vec<Op> {
+        // A load or a store that has taken the step over has it last.
+        let at = usize::from(!matches!(op.kind, Kind::Member | Kind::Offset));
+        let others = match self.code.strides.get(&place) {
+            Some(stride) => [op.data[at].checked_add(*stride), op.data[at].checked_sub(*stride)],
+            None => [(op.kind == Kind::Offset).then(|| op.data[0].wrapping_neg()), None],
+        };
+        let with =
+            |other: u32| Op { data: if at == 0 { [other, op.data[1]] } else { [op.data[0], other] }, ..op };
+        others.into_iter().flatten().map(with).collect()
+    }
+
     fn with_other_arguments(&mut self, op: Op) -> Vec<Op> {
         let (site, mut all) = (self.code.sites[op.data[0] as usize].clone(), vec![]);
         let types = &self.program.units()[site.unit as usize].types;
@@ -134,7 +148,7 @@ impl Slipper<'_, '_> {
             .enumerate()
             .filter(|(at, _)| types.pointee(site.call.arguments[*at].1).is_none());
         for (position, argument) in Vec::from_iter(numbers) {
-            for other in self.near(*argument, SMALL) {
+            for other in self.near_of_any_width(*argument) {
                 let mut arguments = site.arguments.clone();
                 arguments[position] = other;
                 all.push(Op { data: [self.code.sites.len() as u32, op.data[1]], ..op });
@@ -163,6 +177,14 @@ impl Slipper<'_, '_> {
             [Some(value.wrapping_add(1)), value.checked_sub(1), lost_sign].into_iter().flatten(),
             mask,
         )
+    }
+
+    /// The same for one that has no width. Only a negative one shows that.
+    fn near_of_any_width(&mut self, register: Register) -> Vec<Register> {
+        let is_negative =
+            |mask: &u64| self.constant(register).is_some_and(|it| mask.wrapping_sub(it) < SMALL);
+        let mask = [u32::MAX.into(), u64::MAX].into_iter().find(is_negative);
+        self.near(register, mask.unwrap_or(SMALL))
     }
 
     /// The same for the bits beside a flag.

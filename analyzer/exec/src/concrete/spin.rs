@@ -32,6 +32,7 @@ pub(super) fn spin<const TRACES: bool>(
         let (high, signed) =
             (|value: u64| (value << unused) as i64, |value: u64| (value << unused) as i64 >> unused);
         let cut = |value: u64| value << unused >> unused;
+        let index = || if op.data[0] == 0 { left } else { signed(left) as u64 };
         steps += 1;
         macro_rules! or_end {
             ($value:expr, $end:expr) => {
@@ -99,7 +100,7 @@ pub(super) fn spin<const TRACES: bool>(
                 go!(at + 1)
             }
             Kind::CheckElement => {
-                if right < if op.data[0] == 0 { left } else { signed(left) as u64 } {
+                if right < index() {
                     coverage.stray = Some(BEYOND_ARRAY);
                 }
                 go!(at + 1)
@@ -144,7 +145,7 @@ pub(super) fn spin<const TRACES: bool>(
                 if TRACES {
                     coverage.note_numbers(at, [left, right], true);
                 }
-                if right <= if op.data[0] == 0 { left } else { signed(left) as u64 } {
+                if right <= index() {
                     break Err(End::Fault(FaultKind::OutOfBounds));
                 }
                 0

@@ -36,6 +36,8 @@ struct Translator<'a, 'p> {
     /// By register: whether it is declared with no value, and the last block in which it is known to have one.
     set_in: Vec<Option<Option<BlockId>>>,
     liveness: Liveness,
+    /// By instruction. Only an engine with a layout has any.
+    layout_uses: FxHashMap<(BlockId, usize), Vec<LayoutUse>>,
     /// Where the operations of the block at hand begin.
     block_start: usize,
     /// A temporary whose copy has been left out, and what it would have copied.
@@ -73,6 +75,10 @@ pub(super) fn translate<'p>(
     }
     let registers = [vec![UNSET; function.registers.len()], vec![0; function.slots.len() + 1]].concat();
     let (scratch, (constants, jumps)) = ((registers.len() - 1) as Register, Default::default());
+    let mut layout_uses = FxHashMap::<_, Vec<_>>::default();
+    for &(block, index, used) in function.layout_uses.iter().filter(|_| code.layout.is_some()) {
+        layout_uses.entry((block, index)).or_default().push(used);
+    }
     let mut this = Translator {
         code,
         vm,
@@ -86,6 +92,7 @@ pub(super) fn translate<'p>(
         first_local,
         set_in,
         liveness: Liveness::of(function),
+        layout_uses,
         block_start: 0,
         forwarded: None,
         jumps,
@@ -161,10 +168,8 @@ impl<'p> Translator<'_, 'p> {
 
     /// Checks the addresses that a sanitizer does, and no instruction.
     fn check_addresses(&mut self) -> Flow {
-        let uses = if self.code.layout.is_some() { &self.function.layout_uses[..] } else { &[] };
-        for &(block, index, used) in uses {
+        for used in self.layout_uses.remove(&(self.block, self.index)).unwrap_or_default() {
             match used {
-                _ if (block, index) != (self.block, self.index) => {}
                 LayoutUse::First(base) => {
                     let one = self.constant(1);
                     self.emit(Kind::CheckBase, 0, [base.0 as Register, one], 0);
@@ -553,6 +558,10 @@ impl<'p> Values<'p> for Translator<'_, 'p> {
             && self.vm.width(ty) >= 16
             && bytes < 1 << 20
         {
+            // A member is so many bytes on, as a `ptrdiff_t`.
+            if scale != 1 || ty != self.vm.program.target().pointer_sized(true) {
+                self.code.strides.insert(self.code.ops.len(), scale as u32);
+            }
             return Ok(self.emit(Kind::Member, 0, [base, base], bytes as u32));
         }
         self.emit(Kind::Offset, self.unused_bits(ty)?, [base, index], small(scale)?);

@@ -1,5 +1,7 @@
 //! How large a test has to make each object that a pointer leads to.
 
+use pathlens_ir::TypeRef;
+
 use super::draft::Draft;
 use crate::inputs::has_open_end;
 use crate::machine::Machine;
@@ -24,6 +26,8 @@ pub(super) fn object(vm: &Machine, draft: &Draft, (id, low, high): (ObjectId, i6
     let start = cells().map(|cell| cell.start).fold(low, i64::min).max(-(LARGEST_BUFFER << 8));
     let touched = cells().map(needed_end).chain(block.map(|block| block.furthest)).max().unwrap_or(0);
     let viewed = draft.state.memory.views.iter().filter(|(viewed, ..)| *viewed == id);
+    let align = |ty: TypeRef| vm.program.types(ty).layout(ty.id).map_or(1, |it| it.align);
+    let is_cast = viewed.clone().any(|(.., ty)| align(*ty) > align(element));
     let viewed =
         viewed.filter_map(|(_, offset, ty)| Some(offset + vm.program.types(*ty).size(ty.id)? as i64)).max();
     let needed = touched.max(high.min(LARGEST_BUFFER << 8));
@@ -57,6 +61,7 @@ pub(super) fn object(vm: &Machine, draft: &Draft, (id, low, high): (ObjectId, i6
         count,
         extra_bytes,
         is_freed,
+        is_cast,
         way: draft.effects.ways.get(&id).cloned(),
     })
 }

@@ -37,6 +37,21 @@ pub struct Declared {
     pub act: usize,
 }
 
+impl Declared {
+    pub(crate) fn handle(&self, program: &Program) -> Cue<'static> {
+        if self.is_pointer(program) { Cue::Held(self.variable) } else { Cue::Address(self.variable) }
+    }
+
+    /// As a handle in C, under a name: itself if it is a pointer, or else its address.
+    pub fn passed(&self, program: &Program, name: &str) -> String {
+        format!("{}{name}", if self.is_pointer(program) { "" } else { "&" })
+    }
+
+    fn is_pointer(&self, program: &Program) -> bool {
+        program.types(self.ty).pointee(self.ty.id).is_some()
+    }
+}
+
 /// The offset and the type of a member.
 pub(crate) type Slot = (u64, Scalar);
 
@@ -88,13 +103,8 @@ impl Scene {
         (index, round): (usize, u32),
     ) -> Option<Action<'_, 'p>> {
         let act = &self.0[index];
-        let declared =
-            |variable| variables.iter().find(|it| it.variable == variable && it.act < index).map(|it| it.ty);
-        let handle = |it| {
-            declared(it).map(|ty| {
-                if program.types(ty).pointee(ty.id).is_some() { Cue::Held(it) } else { Cue::Address(it) }
-            })
-        };
+        let known = |variable| variables.iter().find(|it| it.variable == variable && it.act < index);
+        let (declared, handle) = (|it| Some(known(it)?.ty), |it| Some(known(it)?.handle(program)));
         let (key, yielded) = match &act.deed {
             Deed::Call(key, yielded) => (key, *yielded),
             Deed::Set(variable, links) => {

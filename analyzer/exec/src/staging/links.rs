@@ -1,7 +1,8 @@
-//! Where the member lies that a scene sets by hand.
+//! Where the member lies that a test sets or checks by hand.
 
-use pathlens_ir::{Program, Type, TypeId, TypeRef, Types};
+use pathlens_ir::{Name, Program, Type, TypeId, TypeRef, Types};
 
+use crate::layout_key;
 use crate::scene::Link;
 
 /// What some links come to in the program's first unit.
@@ -15,13 +16,7 @@ pub struct Linked {
 impl Link {
     /// `variable` is the type of the handle's variable. `None` if a member is gone, or is no pointer to go on from.
     pub fn follow(program: &Program, variable: TypeRef, links: &[Self]) -> Option<Linked> {
-        let (types, own) = (&program.main().types, program.types(variable));
-        let start = own.pointee(variable.id).unwrap_or(variable.id);
-        let mut record = if variable.unit == 0 {
-            Some(start)
-        } else {
-            named(types, &own.declare(own.bare_id(start), "")?)
-        };
+        let (types, mut record) = (&program.main().types, Self::start(program, variable).map(|it| it.id));
         let (mut offsets, mut last) = (vec![], None);
         for link in links {
             if let Some(pointer) = last {
@@ -57,6 +52,23 @@ impl Link {
             last = Some(ty);
         }
         Some(Linked { offsets, ty: TypeRef { unit: 0, id: last? } })
+    }
+
+    /// What a handle leads to in the program's first unit, by the type of its variable.
+    pub(crate) fn start(program: &Program, variable: TypeRef) -> Option<TypeRef> {
+        let own = program.types(variable);
+        let start = own.pointee(variable.id).unwrap_or(variable.id);
+        let by_name = || named(&program.main().types, &own.declare(own.bare_id(start), "")?);
+        (variable.unit == 0).then_some(start).or_else(by_name).map(|id| TypeRef { unit: 0, id })
+    }
+
+    /// The name that the first unit has for a struct, and its type there.
+    pub(crate) fn cast(program: &Program, record: TypeRef) -> Option<(Name, TypeRef)> {
+        let (types, own) = (&program.main().types, program.types(record));
+        let name = own.declare(record.id, "")?;
+        let id =
+            named(types, name.trim()).filter(|it| layout_key(types, *it) == layout_key(own, record.id))?;
+        Some((name.trim().into(), TypeRef { unit: 0, id }))
     }
 
     /// The member as C. `pointer` is the handle, such as `p` or `&s`.

@@ -2,8 +2,8 @@
 
 use pathlens_exec::ON_ADDRESSES;
 use pathlens_exec::concrete::{Confirmation, End, Engine, Remains};
-use pathlens_exec::scene::Scene;
-use pathlens_ir::{Program, SymbolRef};
+use pathlens_exec::scene::{Inner, Scene};
+use pathlens_ir::{Program, SymbolRef, TypeRef};
 
 use crate::{Datum, FaultKind, Given, Relations, Seed, Test};
 
@@ -88,7 +88,24 @@ impl<'p> Rehearsal<'p> {
         Some(least)
     }
 
-    /// The same for the scene of a test, which a symbolic run has given addresses of its own. It fails with a caveat.
+    /// What some members hold after a scene, each if that is a whole number and the same in every layout.
+    pub fn steady_numbers(&mut self, scene: &Scene, members: &[&Inner]) -> Vec<Option<(TypeRef, u64)>> {
+        let mut seen = |layout| {
+            self.run(scene, layout);
+            let numbers = Vec::from_iter(members.iter().map(|it| self.engine.inner_number(scene, it)));
+            (numbers, self.engine.progress.has_seen_an_address)
+        };
+        let (mut numbers, has_seen_an_address) = seen(0);
+        for layout in 1..=if has_seen_an_address { LAYOUTS } else { FIRST_LAYOUTS } {
+            numbers
+                .iter_mut()
+                .zip(seen(layout).0)
+                .for_each(|(own, other)| _ = own.take_if(|it| Some(*it) != other));
+        }
+        numbers
+    }
+
+    /// As [`Self::steadiness`] for the scene of a test, which a symbolic run has given addresses of its own. It fails with a caveat.
     pub fn judge(&mut self, test: &Test, scene: &Scene) -> Result<Steadiness, &'static str> {
         let steadiness = self.steadiness(scene).ok_or(ON_ADDRESSES)?;
         if scene.meddles() && !self.engine.has_set_up(scene) {
@@ -100,6 +117,11 @@ impl<'p> Rehearsal<'p> {
         let is_refuted = (self.engine.progress.has_seen_an_address || steadiness == Steadiness::Outside)
             && self.engine.confirm(test, None) != Confirmation::Confirmed;
         if is_refuted { Err(ON_ADDRESSES) } else { Ok(steadiness) }
+    }
+
+    /// Those of the scene that was last played, by act and position.
+    pub fn unchanged_buffers(&self, scene: &Scene) -> Vec<(usize, usize)> {
+        self.engine.buffers(scene).filter(|(_, changed)| changed.is_none()).map(|it| it.0).collect()
     }
 
     fn run(&mut self, scene: &Scene, layout: u64) -> End {

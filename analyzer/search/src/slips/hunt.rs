@@ -9,7 +9,7 @@ use pathlens_exec::scene::Scene;
 
 use super::tally::{Tally, grouped, sift};
 use super::vary::varied;
-use super::{Bench, Court, run, seen};
+use super::{Bench, Court, run};
 use crate::fuzz::{Fuzzer, Judge, Lane, shrink};
 use crate::scenes::Plan;
 use crate::{Request, Seed, Test};
@@ -28,7 +28,7 @@ const SLIPS_PER_UNIT: u64 = 32;
 
 impl Court<'_> {
     pub(super) fn hunt(&mut self, settled: &[&Test]) {
-        let (request, mut random) = (self.request, Rng::with_seed(0));
+        let (request, mut random) = (self.request.clone(), Rng::with_seed(0));
         let variations =
             settled.iter().cycle().take(VARIATIONS).filter_map(|it| varied(&it.seed, &mut random));
         let mut at_hand = Vec::from_iter(variations.chain(request.seeds[settled.len()..].iter().cloned()));
@@ -64,7 +64,7 @@ impl Court<'_> {
     }
 
     fn try_seed(&mut self, seed: &Seed, plan: Option<&Plan>) -> Option<()> {
-        let (tally, stop, is_scene) = (self.tally, &self.request.stop, seed.scene().is_some());
+        let (tally, stop, is_scene) = (self.tally, &self.request.stop.clone(), seed.scene().is_some());
         let with_blocks = !is_scene || self.trial.sees_blocks;
         let (Bench { engine, slips }, end) = self.bench_after(seed)?;
         let quarry = tally.borrow().quarry(engine, slips, is_scene);
@@ -92,7 +92,7 @@ impl Court<'_> {
 
     /// Makes a test of an input that seems to show some slips. They are not sought again, whatever comes of that.
     fn add(&mut self, seed: &Seed, slips: &[usize]) {
-        if let Some(path) = (self.trial.test_of)(seed) {
+        if let Some(path) = (self.trial.test_of)(seed, &self.request.stop.with_grace()) {
             let catch =
                 self.try_test(&path.tests[0], &self.request.stop.with_grace(), true).unwrap_or_default();
             self.added.iter_mut().for_each(|(_, it)| it.slips.retain(|it| !catch.slips.contains(it)));
@@ -161,6 +161,10 @@ fn differs<'p>(
         let own = run(engine);
         (own != end || seen(engine, own, with_blocks) != right).then_some(())
     }
+}
+
+fn seen(engine: &mut Engine, end: End, with_blocks: bool) -> Outcome {
+    if with_blocks { engine.outcome(end) } else { engine.outward_outcome(end) }
 }
 
 struct Hunter<'a> {

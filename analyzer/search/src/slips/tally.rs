@@ -27,9 +27,17 @@ struct Standing {
     /// Whether a test with a built state runs it. Then none that is made up is added for it.
     is_built: bool,
     faint_signs: u32,
+    /// Whether a test would show it by a look behind its handles.
+    is_shown_inside: bool,
     is_shown: bool,
     /// Whether only a test that was added for it shows it.
     is_shown_late: bool,
+}
+
+impl Standing {
+    fn is_wanted(&self) -> bool {
+        !self.is_shown && !self.is_skipped && self.faint_signs == 0
+    }
 }
 
 impl Tally {
@@ -38,6 +46,15 @@ impl Tally {
         let hashes =
             functions.flat_map(|(key, count)| (0..count).map(move |it| FxBuildHasher.hash_one((key, it))));
         self.0.extend(hashes.skip(self.0.len()).map(|hash| Standing { hash, ..Standing::default() }));
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// How many some test runs, with no sign of them.
+    pub(super) fn wanted(&self) -> usize {
+        self.0.iter().filter(|it| it.is_tried && it.is_wanted()).count()
     }
 
     /// Those that the engine's last run came to. A first try mostly shows one, so that has a run to itself.
@@ -60,9 +77,7 @@ impl Tally {
 
     /// Those of them that are worth another test.
     pub(super) fn quarry(&self, engine: &Engine, slips: &[Slip], is_scene: bool) -> Vec<usize> {
-        self.run_by(engine, slips, |it| {
-            !it.is_shown && !it.is_skipped && it.faint_signs == 0 && (is_scene || !it.is_built)
-        })
+        self.run_by(engine, slips, |it| it.is_wanted() && (is_scene || !it.is_built))
     }
 
     fn run_by(&self, engine: &Engine, slips: &[Slip], is_wanted: impl Fn(&Standing) -> bool) -> Vec<usize> {
@@ -78,6 +93,12 @@ impl Tally {
     pub(super) fn strike(&mut self, slip: usize, is_late: bool) -> u64 {
         (self.0[slip].is_shown, self.0[slip].is_shown_late) = (true, is_late);
         self.0[slip].hash
+    }
+
+    /// Gives its hash, unless that has been noted before.
+    pub(super) fn note_inside(&mut self, slip: usize) -> Option<u64> {
+        let own = &mut self.0[slip];
+        (!own.is_shown && !std::mem::replace(&mut own.is_shown_inside, true)).then_some(own.hash)
     }
 
     /// For the first such sign of one, it gives another hash.

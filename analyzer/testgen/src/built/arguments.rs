@@ -6,7 +6,11 @@ use pathlens_search::scene::Buffer;
 use pathlens_solver::to_signed;
 
 use super::declare;
+use crate::reading::syntax::LASTING;
 use crate::{Result, literal};
+
+/// An initializer with more characters is worth sharing between tests, for which it has to outlast a helper.
+const LONG: usize = 40;
 
 pub(super) enum Contents {
     Literal(String),
@@ -16,6 +20,8 @@ pub(super) enum Contents {
         count: Option<usize>,
         initializer: String,
         is_by_value: bool,
+        /// Whether its parameter points to `const`.
+        is_only_read: bool,
     },
 }
 
@@ -75,18 +81,25 @@ pub(super) fn contents(
         Some(count) if is_bytes && used.len() < count => literal::string(used),
         Some(_) => format!("{{{}}}", Vec::from_iter(used.chunks(stride).map(one)).join(", ")),
     };
-    Contents::Declared { element, count, initializer, is_by_value: pointee.is_none() }
+    let is_only_read = pointee.is_some() && types.qualifiers(id).constant;
+    Contents::Declared { element, count, initializer, is_by_value: pointee.is_none(), is_only_read }
 }
 
 impl Contents {
-    pub(super) fn declaration(&self, program: &Program, name: &str) -> Result<Option<String>> {
-        let Self::Declared { element, count, initializer, .. } = self else { return Ok(None) };
+    pub(super) fn declaration(
+        &self,
+        program: &Program,
+        name: &str,
+        is_unchanged: bool,
+    ) -> Result<Option<String>> {
+        let Self::Declared { element, count, initializer, is_only_read, .. } = self else { return Ok(None) };
         let declarator = count.map_or_else(|| name.to_owned(), |count| format!("{name}[{count}]"));
         let declaration = match element {
             Some(ty) => declare(program, *ty, &declarator)?,
             None => format!("_Alignas(16) unsigned char {declarator}"),
         };
-        Ok(Some(format!("{declaration} = {initializer};")))
+        let is_shared = is_unchanged && *is_only_read && element.is_some() && initializer.len() > LONG;
+        Ok(Some(format!("{}{declaration} = {initializer};", if is_shared { LASTING } else { "" })))
     }
 
     pub(super) fn passed(&self, name: &str) -> String {

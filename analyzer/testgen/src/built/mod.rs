@@ -1,6 +1,7 @@
 //! A test whose state the program's own functions build.
 
 mod arguments;
+mod inner;
 mod tail;
 
 use std::collections::BTreeMap;
@@ -31,6 +32,8 @@ pub(crate) struct Staging<'a> {
     variables: Vec<(Declared, String, String)>,
     /// The same, by act and position.
     buffers: BTreeMap<(usize, usize), (Contents, String, String)>,
+    /// Those that a rehearsal has left as they were.
+    unchanged: Vec<(usize, usize)>,
 }
 
 impl<'a> Staging<'a> {
@@ -42,7 +45,7 @@ impl<'a> Staging<'a> {
             (*it, name, own)
         };
         let variables = declared.iter().map(named).collect();
-        let mut this = Self { program, scene, variables, buffers: BTreeMap::new() };
+        let mut this = Self { program, scene, variables, buffers: BTreeMap::new(), unchanged: vec![] };
         for (index, act) in scene.0.iter().enumerate() {
             for (position, argument) in act.arguments.iter().enumerate() {
                 let Argument::Buffer(buffer) = argument else { continue };
@@ -76,7 +79,7 @@ impl<'a> Staging<'a> {
     }
 
     /// Leaves a test only the writes that are the same wherever its objects lie.
-    pub(crate) fn keep_what_is_steady(&self, function: SymbolRef, test: &mut Test) -> Result<()> {
+    pub(crate) fn rehearse(&mut self, function: SymbolRef, test: &mut Test) -> Result<()> {
         let Some(mut rehearsal) = Rehearsal::new(self.program, function, &test.seed) else { return Ok(()) };
         if rehearsal.judge(test, self.scene).map_err(unwritable)? == Steadiness::Outside {
             let is_own = |at: usize| {
@@ -84,10 +87,15 @@ impl<'a> Staging<'a> {
             };
             test.outcome.writes.retain(|it| matches!(it.root, Root::Object(at) if is_own(at)));
         }
+        self.unchanged = rehearsal.unchanged_buffers(self.scene);
+        let mut literals = self.buffers.iter().filter(|(_, it)| matches!(it.0, Contents::Literal(_)));
+        if literals.any(|(place, _)| !self.unchanged.contains(place)) {
+            return Err(unwritable("it writes to what it was given as `const`"));
+        }
         Ok(())
     }
 
-    /// The statements before the last call, and that call. It has the `invented` arguments, by position.
+    /// The statements between its declarations and the last call, and that call. It has the `invented` arguments, by position.
     pub(crate) fn calls(
         &self,
         invented: &BTreeMap<usize, String>,
@@ -98,7 +106,7 @@ impl<'a> Staging<'a> {
     ) -> Result<(Vec<String>, String)> {
         // A framework may allocate as it checks.
         let framework = if has_failure { Framework::Plain } else { style.framework.unless_shadowed(scope) };
-        let (mut lines, mut last) = (self.declarations()?, String::new());
+        let (mut lines, mut last) = (vec![], String::new());
         for (index, act) in self.scene.0.iter().enumerate() {
             let (key, yielded) = match &act.deed {
                 Deed::Call(key, yielded) => (key, *yielded),
@@ -146,7 +154,7 @@ impl<'a> Staging<'a> {
     }
 
     /// Those of all that no call returns.
-    fn declarations(&self) -> Result<Vec<String>> {
+    pub(crate) fn declarations(&self) -> Result<Vec<String>> {
         let mut lines = vec![];
         for (Declared { variable, ty, is_blank, act }, _, name) in &self.variables {
             let start = match self.program.types(*ty).pointee(ty.id) {
@@ -161,8 +169,8 @@ impl<'a> Staging<'a> {
             };
             lines.push(format!("{}{start};", declare(self.program, *ty, name)?));
         }
-        for (contents, _, name) in self.buffers.values() {
-            lines.extend(contents.declaration(self.program, name)?);
+        for (place, (contents, _, name)) in &self.buffers {
+            lines.extend(contents.declaration(self.program, name, self.unchanged.contains(place))?);
         }
         Ok(lines)
     }
@@ -218,7 +226,7 @@ impl<'a> Staging<'a> {
             }
             Argument::Handle(variable) => {
                 let (own, _, name) = self.variables.iter().find(|(it, ..)| it.variable == *variable)?;
-                passed(self.program, own.ty, name)
+                own.passed(self.program, name)
             }
             Argument::Fresh(variable) | Argument::Blank(variable) => format!("&{}", self.name(*variable)),
             Argument::Function(key) => {
@@ -229,7 +237,7 @@ impl<'a> Staging<'a> {
 
     fn setting(&self, index: usize, variable: Variable, links: &[Link], scope: &Scope) -> Option<String> {
         let (own, _, name) = self.variables.iter().find(|(it, ..)| it.variable == variable)?;
-        let place = Link::spell(&passed(self.program, own.ty, name), links);
+        let place = Link::spell(&own.passed(self.program, name), links);
         Some(format!("{place} = {};", self.argument((index, 0), scope)?))
     }
 
@@ -263,12 +271,7 @@ pub(crate) fn as_read(program: &Program, function: SymbolRef, scene: &Scene, sty
     let positions = (0..scene.0.last()?.arguments.len()).filter(|at| scene.invents(*at));
     let invented = positions.map(|at| (at, FAKE.to_owned())).collect();
     let (lines, call) = staging.calls(&invented, style, false, &scope, &mut Draft::default()).ok()?;
-    Some(scene_of(program, function, &[lines, vec![call]].concat())?.0)
-}
-
-/// A variable as a handle: itself if it is a pointer, or else its address.
-fn passed(program: &Program, ty: TypeRef, name: &str) -> String {
-    format!("{}{name}", if program.types(ty).pointee(ty.id).is_some() { "" } else { "&" })
+    Some(scene_of(program, function, &[staging.declarations().ok()?, lines, vec![call]].concat())?.0)
 }
 
 /// The header of the function that takes or gives it declares the type.

@@ -7,7 +7,7 @@ use pathlens_search::scene::{Act, Argument, Deed, Variable, Yield};
 use pathlens_search::{Datum, Rehearsal, Remains, Root, Scene};
 
 use super::arguments::number;
-use super::{constructs, passed};
+use super::constructs;
 use crate::check::Check;
 use crate::draft::Needs;
 use crate::naming::{Scope, past_macros};
@@ -130,7 +130,7 @@ fn handles<'a>(
         let name = &names.iter().find(|(it, _)| *it == declared.variable)?.1;
         handles.push(Handle {
             variable: declared.variable,
-            text: passed(program, declared.ty, name),
+            text: declared.passed(program, name),
             aides: all.iter().filter(suits).collect(),
         });
     }

@@ -12,7 +12,7 @@ use pathlens_ir::{Program, SymbolRef};
 use pathlens_search::{Datum, Scene};
 
 use self::routes::Router;
-pub(crate) use self::scene::scene_of;
+pub(crate) use self::scene::{checked_members, scene_of};
 use self::statements::Statements;
 use self::syntax::{Call, calls, statement};
 use crate::draft::SOURCE_MAIN;

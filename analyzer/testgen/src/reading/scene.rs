@@ -3,7 +3,7 @@
 use std::iter::Peekable;
 
 use pathlens_ir::{Program, Scalar, SymbolRef, TypeRef};
-use pathlens_search::scene::{Act, Argument, Buffer, Deed, Link, Variable, Yield};
+use pathlens_search::scene::{Act, Argument, Buffer, Deed, Inner, Link, Variable, Yield};
 use pathlens_search::{Datum, Scene, can_be_invented, invent_lengths, placed_members};
 
 use super::last_call;
@@ -69,6 +69,22 @@ pub(crate) fn scene_of(
         passed.chain(made).for_each(|it| *it = number(it.0));
     }
     Some((Scene(acts), (0..).zip(variables).map(|(own, name)| (number(own), name.to_owned())).collect()))
+}
+
+/// The members behind a scene's handles that its test checks after the call.
+pub(crate) fn checked_members(
+    program: &Program,
+    function: SymbolRef,
+    lines: &[String],
+) -> Option<Vec<Inner>> {
+    let (position, _) = last_call(lines, &program.symbol(function).name)?;
+    let (_, names) = scene_of(program, function, lines)?;
+    let member = |line: &String| {
+        let (place, Expectation::Value(_)) = check(statement(line))? else { return None };
+        let (name, links) = links(place).filter(|(_, links)| !links.is_empty())?;
+        Some(Inner { variable: names.iter().find(|it| it.1 == name)?.0, links })
+    };
+    Some(lines[position + 1..].iter().filter_map(member).collect())
 }
 
 impl<'a> Reader<'a> {

@@ -11,6 +11,8 @@ use crate::tokens::{Kind, Token, closing, tokens, whole};
 /// An initializer is not followed deeper, nor a repeated value further.
 const DEEPEST: usize = 16;
 const MOST_REPEATS: usize = 1 << 16;
+/// What starts the declaration of a long buffer that its test leaves as it is.
+pub(crate) const LASTING: &str = "static ";
 const KEYWORDS: [&str; 8] = ["return", "assert", "case", "default", "if", "else", "switch", "for"];
 
 pub(crate) struct Call<'a> {
@@ -85,7 +87,7 @@ pub(crate) fn assignment(text: &str) -> Option<(&str, &str)> {
 
 pub(crate) fn declaration(text: &str) -> Option<Declaration<'_>> {
     let (left, value) = assignment(text).map_or((text, None), |(left, value)| (left, Some(value)));
-    let left = left.strip_prefix("_Alignas(16)").unwrap_or(left).trim_start();
+    let left = left.trim_start_matches(LASTING).trim_start_matches("_Alignas(16)").trim_start();
     let tokens = tokens(left);
     let first = tokens.first().filter(|it| it.kind == Kind::Word && !KEYWORDS.contains(&it.text))?;
     let start = if first.text == "__typeof__" { 2 + closing(&tokens[1..])? } else { 1 };

@@ -61,11 +61,8 @@ impl Suite<'_> {
         let (shortened, helpers) = self.share_setup(&changed);
         let mut runs = [vec![], vec![]];
         for (group, lines) in changed.iter().zip(shortened) {
-            let body = self.program.find(&group.function).and_then(|at| self.program.function(at));
-            let parameters =
-                Vec::from_iter(body.into_iter().flat_map(|it| &it.parameters).map(|it| it.name.to_string()));
             let text = (!group.live_rows().is_empty())
-                .then(|| group.text(self.dialect, self.framework, &parameters, lines, lists_members));
+                .then(|| group.text(self.dialect, self.framework, self.program, lines, lists_members));
             let run = format!("PL_RUN{}({});", if group.is_fresh { "_FRESH" } else { "" }, group.name);
             match (&group.piece, text) {
                 (Some(piece), Some(text)) => {

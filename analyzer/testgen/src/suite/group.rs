@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use pathlens_ir::Program;
+
 use super::helpers::{HELPER, expanded};
 use super::lists::{joined, parted};
 use super::members::{gathered, scattered};
@@ -81,7 +83,7 @@ impl Group {
         &self,
         dialect: Dialect,
         framework: Framework,
-        parameters: &[String],
+        program: &Program,
         lines: Option<Vec<String>>,
         lists_members: bool,
     ) -> String {
@@ -91,7 +93,7 @@ impl Group {
             [only] => (&*only.heading, joined(lines.unwrap_or_else(|| only.lines.clone()))),
             _ => (
                 if are_named { "" } else { &rows[0].choice },
-                folded(&rows, (&self.function, parameters), are_named),
+                folded(&rows, (&self.function, program), are_named),
             ),
         };
         let lines = if lists_members { gathered(lines) } else { lines };
@@ -106,7 +108,10 @@ impl Group {
                 wrapped(&format!("{heading}{scope}void {name}(void) {{\n    {body}\n}}\n"))
             }
         };
-        test_mark(&code, self.leaves, parameters, &rows[0].input)
+        let body = program.find(&self.function).and_then(|at| program.function(at));
+        let parameters =
+            Vec::from_iter(body.into_iter().flat_map(|it| &it.parameters).map(|it| it.name.to_string()));
+        test_mark(&code, self.leaves, &parameters, &rows[0].input)
     }
 }
 

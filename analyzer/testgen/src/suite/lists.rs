@@ -37,14 +37,13 @@ pub(super) fn parted(line: String) -> Vec<String> {
     [format!("{};", parts[0])].into_iter().chain(others).collect()
 }
 
-/// With the space after it. `None` unless the line declares a variable that is no pointer, with no call.
+/// With its alignment, and the space after it. `None` unless the line declares a variable that is no pointer, with no call.
 fn plain_type(line: &str) -> Option<&str> {
     let Declaration { ty: [ty, _], value, .. } = declaration(statement(line))?;
-    let is_plain = line.starts_with(ty)
-        && !ty.trim_start_matches("_Alignas(16)").contains(['*', '('])
-        && ty != "__auto_type "
-        && !line.contains("/*");
-    (is_plain && value.is_none_or(|it| calls(it).is_empty())).then_some(ty)
+    let is_plain =
+        !ty.contains(['*', '(']) && ty != "__auto_type " && statement(line).len() + 1 >= line.len();
+    let end = line.find(ty)? + ty.len();
+    (is_plain && value.is_none_or(|it| calls(it).is_empty())).then(|| &line[..end])
 }
 
 fn names_a_member(line: &str) -> bool {

@@ -2,15 +2,17 @@
 
 use std::ops::Range;
 
+use pathlens_ir::Program;
+
 use super::group::Row;
 use super::lists::{joined, parted};
 use super::members::untyped;
 use crate::check::Check;
 use crate::layout::statements;
 use crate::naming::{last_identifier, numbered};
-use crate::reading::last_call;
-use crate::reading::syntax::{assignment, call, split, statement};
-use crate::tokens::{Kind, Token, closing, tokens};
+use crate::reading::syntax::{LASTING, call, calls, split, statement};
+use crate::reading::{callee, last_call, subject_of};
+use crate::tokens::{Kind, Token, tokens};
 
 const MOST_COLUMNS: usize = 6;
 /// In characters, for a table that stands on one.
@@ -51,11 +53,7 @@ pub(super) fn fit(rows: &[&Row], function: &str) -> bool {
 }
 
 /// The lines of their test. With `are_named`, each row says its case.
-pub(super) fn folded(
-    rows: &[&Row],
-    (function, parameters): (&str, &[String]),
-    are_named: bool,
-) -> Vec<String> {
+pub(super) fn folded(rows: &[&Row], (function, program): (&str, &Program), are_named: bool) -> Vec<String> {
     let remark = |row: &Row| {
         if are_named && !row.choice.is_empty() { format!(" /* {} */", row.choice) } else { String::new() }
     };
@@ -65,7 +63,7 @@ pub(super) fn folded(
     let (first, columns, mut names) = (rows[0], columns(rows), Vec::<String>::new());
     let holes = holes(first);
     for (at, _) in &columns {
-        let wish = column_name(first, &holes[*at], function, parameters);
+        let wish = column_name(first, &holes[*at], function, program);
         names.extend(numbered(&wish, "_").find(|it| !names.contains(it)));
     }
     let members = columns.iter().zip(&names).map(|((_, values), name)| {
@@ -148,7 +146,7 @@ fn holes(row: &Row) -> Vec<Hole> {
             Some(name) if name.starts_with("PL_") || check.is_some() => {
                 matches!(check, None | Some(Check::True | Check::Bytes))
             }
-            _ => text.starts_with("for ") || text.starts_with("__builtin") || text.starts_with("pl_"),
+            _ => ["for ", "__builtin", "pl_", LASTING].iter().any(|it| text.starts_with(it)),
         };
         for at in (1..tokens.len()).filter(|_| !is_fixed) {
             let end = at + usize::from(tokens[at].text == "-");
@@ -196,32 +194,21 @@ fn columns<'a>(rows: &[&'a Row]) -> Vec<(usize, Vec<&'a str>)> {
     columns
 }
 
-/// That of the parameter, member or variable which gets the value.
-fn column_name(row: &Row, hole: &Hole, function: &str, parameters: &[String]) -> String {
-    let line = &row.lines[hole.line];
-    let own = last_call(&row.lines, function)
-        .filter(|(at, it)| *at == hole.line && it.bytes.contains(&hole.bytes.start));
-    let before = line[..hole.bytes.start].trim_end();
-    match own {
-        Some((_, it)) => {
-            let all = tokens(&line[it.bytes.clone()]);
-            let open = (0..all.len())
-                .find(|at| all[*at].text == "(" && closing(&all[*at..]) == Some(all.len() - 1 - at));
-            let earlier = open.map_or(0, |at| {
-                split(&format!("{}0", &line[it.bytes.start + all[at].end()..hole.bytes.start]), ",").len() - 1
-            });
-            parameters.get(earlier).map_or("argument", |it| it).to_owned()
-        }
-        None if before.ends_with('=')
-            || assignment(statement(line)).is_some_and(|_| !before.contains('(')) =>
-        {
-            last_identifier(before.rsplit_once('=').map_or(before, |it| it.0)).to_owned()
-        }
-        None => if call(statement(line)).is_some_and(|it| Check::named(it.name).is_some()) {
-            "expected"
-        } else {
-            "value"
-        }
-        .to_owned(),
+/// That of the parameter, member or variable which gets the value, or is compared with it.
+fn column_name(row: &Row, hole: &Hole, function: &str, program: &Program) -> String {
+    let (line, start) = (&row.lines[hole.line], hole.bytes.start);
+    let before = line[..start].trim_end();
+    let Some(own) = calls(line).into_iter().rfind(|it| it.bytes.contains(&start)) else {
+        return last_identifier(before.rsplit_once('=').map_or(before, |it| it.0)).to_owned();
+    };
+    if Check::named(own.name).is_some() {
+        let subject = subject_of(line);
+        let is_result = subject == "result" || last_call(std::slice::from_ref(line), function).is_some();
+        let named = calls(subject).first().map_or_else(|| last_identifier(subject), |it| it.name);
+        return if is_result { "expected" } else { named }.to_owned();
     }
+    let position =
+        own.arguments.iter().position(|it| it.as_bytes().as_ptr_range().end > line[start..].as_ptr());
+    let body = program.find(callee(own.name)).and_then(|at| program.function(at));
+    body.zip(position).and_then(|(it, at)| it.parameters.get(at)).map_or("argument", |it| &it.name).to_owned()
 }

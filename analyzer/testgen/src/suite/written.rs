@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use pathlens_ir::SymbolRef;
-use pathlens_search::{Datum, Given, Seed, normal_spelling};
+use pathlens_search::{Datum, Given, Path, Seed, normal_spelling};
 
 use super::group::Row;
 use super::{Stored, Suite};
@@ -15,7 +15,7 @@ use crate::local_tables::is_in_a_local_table;
 use crate::marks::spell_seed;
 use crate::naming::test_name;
 use crate::outside::hook;
-use crate::reading::{CHECKED, Code, DECLARED, Facts, Reading, read};
+use crate::reading::{CHECKED, Code, DECLARED, Facts, Reading, checked_members, read};
 use crate::tokens::tokens;
 use crate::{Case, Error, Framework, Result, built, literal, mini, unwritable};
 
@@ -39,6 +39,11 @@ impl Written {
     /// A statement each.
     pub fn lines(&self) -> &[String] {
         &self.row.lines
+    }
+
+    /// Whether they read the same, though their inputs may differ in what no statement shows.
+    pub(crate) fn is_like(&self, other: &Self) -> bool {
+        (&self.row.lines, &self.row.input) == (&other.row.lines, &other.row.input)
     }
 
     /// Whether this is said of its case.
@@ -123,6 +128,14 @@ impl Suite<'_> {
         // Of two values for one input, the first counts.
         let parts = if test.is_edited { [said, marked] } else { [marked, said] };
         Some(Seed(parts.into_iter().chain(reading.scene.map(|it| it.seed())).flat_map(|it| it.0).collect()))
+    }
+
+    /// The run of a stored case's input, with the members behind its handles that the case checks.
+    pub(crate) fn as_checked(&self, test: &Stored, function: SymbolRef, mut path: Path) -> Path {
+        if path.tests[0].seed.scene().is_some() {
+            path.tests[0].inner = checked_members(self.program, function, test.lines()).unwrap_or_default();
+        }
+        path
     }
 
     /// The input that a case will have once it is stored.

@@ -37,6 +37,7 @@ impl Worker<'_, '_> {
             plan.function.into_iter().cycle().zip(plan.choice.candidates.drain(..).map(|it| it.path))
         {
             match self.suite.write(&Case { program: self.program, function, path: &path }) {
+                Ok(written) if additions.iter().any(|(_, it): &(_, Written)| it.is_like(&written)) => {}
                 Ok(written) => additions.push((path, written)),
                 Err(error) => plan.skipped.push(reason(error)),
             }

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
+use pathlens_search::scene::Inner;
 use pathlens_search::{Catch, Path, Scene, Seed, Sharpened};
 
 use super::features::{Features, answer, identity, own_identity};
@@ -24,9 +25,19 @@ pub(super) struct Candidate {
     pub is_listed: bool,
     /// The slips that no test before it shows.
     pub slips: Vec<u64>,
+    /// Those that it would show by a look behind its handles.
+    pub inner: Vec<(u64, Inner)>,
 }
 
 impl Candidate {
+    pub(super) fn new(subject: &Subject, path: Path, is_listed: bool) -> Self {
+        Self { sides: subject.sides(&path), path, is_listed, slips: vec![], inner: vec![] }
+    }
+
+    fn take(&mut self, Catch { slips, telling, inner }: Catch) {
+        (self.slips, self.path.tests[0].telling, self.inner) = (slips, telling, inner);
+    }
+
     pub(super) fn is_built(&self) -> bool {
         self.path.tests[0].seed.scene().is_some()
     }
@@ -74,10 +85,12 @@ pub(super) fn choose(subject: &Subject, held: &[&Path], all_paths: bool, has_los
 }
 
 impl<'a> Chooser<'a> {
-    fn add(&mut self, path: Path, is_listed: bool, slips: Vec<u64>) {
-        let sides = self.subject.sides(&path);
-        self.covered.extend(sides.iter().copied().chain([identity(&path), own_identity(&path)]));
-        self.choice.candidates.push(Candidate { path, sides, is_listed, slips });
+    fn add(&mut self, path: Path, is_listed: bool, catch: Catch) {
+        self.covered.extend([identity(&path), own_identity(&path)]);
+        let mut candidate = Candidate::new(self.subject, path, is_listed);
+        candidate.take(catch);
+        self.covered.extend(&candidate.sides);
+        self.choice.candidates.push(candidate);
     }
 
     fn add_built(&mut self) {
@@ -87,7 +100,7 @@ impl<'a> Chooser<'a> {
         for path in built.covering.iter().filter_map(|seed| self.subject.test_of(seed, &stop)) {
             self.choice.is_built = true;
             if !self.subject.sides(&path).is_subset(&self.covered) {
-                self.add(path, false, vec![]);
+                self.add(path, false, Catch::default());
             }
         }
     }
@@ -169,7 +182,7 @@ impl<'a> Chooser<'a> {
         for ((path, is_listed), run) in chosen.into_iter().zip(runs) {
             let path = run.unwrap_or_else(|| path.clone());
             answers.insert(answer(&path));
-            self.add(path, is_listed, vec![]);
+            self.add(path, is_listed, Catch::default());
         }
         let others =
             all.iter().zip(&variants).filter_map(|(path, it)| Some((*path, it.other_answer.clone()?)));
@@ -183,7 +196,7 @@ impl<'a> Chooser<'a> {
             .flatten()
             .filter(|it| answers.insert(answer(it)))
         {
-            self.add(path, true, vec![]);
+            self.add(path, true, Catch::default());
         }
         self.spare.splice(0..0, variants.into_iter().flat_map(|it| [it.at_constants, it.at_all]).flatten());
     }
@@ -193,14 +206,11 @@ impl<'a> Chooser<'a> {
         let (catches, added) =
             self.subject.catches(&Vec::from_iter(settled.map(|it| &it.tests[0])), &self.spare);
         let mut catches = catches.into_iter();
-        self.choice.caught.extend(catches.by_ref().take(held.len()).flat_map(|it| it.slips));
-        for (candidate, Catch { slips, telling }) in self.choice.candidates.iter_mut().zip(catches) {
-            (candidate.slips, candidate.path.tests[0].telling) = (slips, telling);
+        for Catch { slips, inner, .. } in catches.by_ref().take(held.len()) {
+            self.choice.caught.extend(slips.into_iter().chain(inner.into_iter().map(|it| it.0)));
         }
-        for (mut path, Catch { slips, telling }) in added {
-            path.tests[0].telling = telling;
-            self.add(path, false, slips);
-        }
+        self.choice.candidates.iter_mut().zip(catches).for_each(|(it, catch)| it.take(catch));
+        added.into_iter().for_each(|(path, catch)| self.add(path, false, catch));
     }
 
     /// Drops each made-up test that the next update would call out of date.

@@ -49,7 +49,8 @@ pub(super) fn plan(subject: &Subject, tests: &[(usize, &Stored)], request: &Suit
     let seeds = Vec::from_iter(tests.iter().map(|(_, test)| subject.suite.seed(test, function)));
     let read = Vec::from_iter(tests.iter().zip(&seeds).filter(|it| it.1.is_some()).map(|it| it.0.1));
     let holds = |at: usize, path: &Path| {
-        let case = subject.case(path);
+        let path = subject.suite.as_checked(read[at], function, path.clone());
+        let case = subject.case(&path);
         subject.suite.write(&case).is_ok_and(|now| subject.suite.holds(read[at], &case, &now))
     };
     let mut fates = subject.fates(&Vec::from_iter(seeds.iter().flatten().cloned()), holds).into_iter();
@@ -82,6 +83,12 @@ pub(super) fn plan(subject: &Subject, tests: &[(usize, &Stored)], request: &Suit
 
 /// `fate` is `None` if the test's input could not be read.
 fn judge(subject: &Subject, index: usize, test: &Stored, fate: Option<Fate>) -> Step {
+    let fate = fate.map(|it| match it {
+        Fate::Ends(path) => {
+            Fate::Ends(subject.suite.as_checked(test, subject.version.function, *path).into())
+        }
+        other => other,
+    });
     match fate {
         None if test.is_edited => Step::Keep(index, None),
         None => Step::Remove(index, "a function that it calls is gone, or has other parameters".into()),
@@ -124,12 +131,7 @@ pub(super) fn plan_reproducers(subject: &Subject, tests: &[(usize, &Stored)]) ->
                 match left.iter().position(|(_, test)| subject.suite.holds(test, &subject.case(&path), &now))
                 {
                     Some(at) => plan.steps.push(Step::Keep(left.remove(at).0, Some((path, now)))),
-                    None => plan.choice.candidates.push(Candidate {
-                        sides: subject.sides(&path),
-                        path,
-                        is_listed: true,
-                        slips: vec![],
-                    }),
+                    None => plan.choice.candidates.push(Candidate::new(subject, path, true)),
                 }
             }
         }
@@ -167,7 +169,7 @@ impl Step {
     }
 
     /// The one that an old test goes on covering.
-    fn path(&self) -> Option<&Path> {
+    pub(super) fn path(&self) -> Option<&Path> {
         match self {
             Self::Keep(_, Some((path, _))) | Self::Repair(_, path, _) => Some(path),
             _ => None,

@@ -8,6 +8,7 @@ use super::choose::Candidate;
 use super::features::{Features, entry, possible_sides};
 use super::plan::{Plan, Step};
 use crate::Suite;
+use crate::sight::{is_hidden, sets_hidden_state};
 
 /// Leaves each plan the candidates that are to be added, and puts callers first. Gives all that the suite then covers.
 pub(super) fn settle(plans: &mut [Plan], suite: &Suite, program: &Program) -> Features {
@@ -72,6 +73,23 @@ pub(super) fn settle(plans: &mut [Plan], suite: &Suite, program: &Program) -> Fe
     for (position, mut candidates) in latecomers.into_iter().filter(|_| looks_inside) {
         candidates.retain(|it| it.slips.iter().filter(|slip| covered.insert(**slip)).count() > 0);
         plans[position].choice.candidates = candidates;
+    }
+    // Nor does one that leaves hidden state to the library come to look behind a handle.
+    looks_inside |= plans.iter().any(|plan| {
+        let held = plan.steps.iter().filter_map(Step::path);
+        let mut paths = held.chain(plan.choice.candidates.iter().map(|it| &it.path));
+        plan.function.is_some_and(|at| paths.any(|it| sets_hidden_state(program, at, &it.tests[0])))
+    });
+    for plan in plans {
+        for (function, candidate) in plan.function.into_iter().cycle().zip(&mut plan.choice.candidates) {
+            let test = &mut candidate.path.tests[0];
+            for (slip, member) in candidate.inner.drain(..) {
+                let is_open = |scene| !is_hidden(program, function, scene, (member.variable, &member.links));
+                let is_wanted =
+                    (looks_inside || test.seed.scene().is_some_and(is_open)) && covered.insert(slip);
+                test.inner.extend((is_wanted && !test.inner.contains(&member)).then_some(member));
+            }
+        }
     }
     covered
 }

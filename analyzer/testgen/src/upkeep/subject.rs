@@ -13,14 +13,14 @@ use pathlens_solver::Cache;
 use rustc_hash::FxHashMap;
 
 use super::features::{Features, identity, sides, with_private_callees};
-use crate::outcome::{can_check, is_shown};
+use crate::sight::{can_check, is_shown, may_look_at};
 use crate::{Case, Error, Suite};
 
 /// A run of tests that have all been run before gets at least this effort.
 const EFFORT_FOR_HELD: f64 = 2.5;
 /// The shares of the effort that go to seeking calls that build a state, and to seeking slips.
 const FOR_BUILDING: f64 = 0.5;
-const FOR_SLIPS: f64 = 1.0;
+const FOR_SLIPS: f64 = 0.5;
 
 pub(super) struct Subject<'a> {
     pub version: Version<'a>,
@@ -179,7 +179,8 @@ impl<'a> Subject<'a> {
             functions: &self.counted,
             sees_blocks: tells || is_open,
             can_check: &|test, write| can_check(program, function, test, write),
-            test_of: &|seed| self.test_of(seed, &request.stop.with_grace()),
+            may_look_at: &may_look_at,
+            test_of: &|seed, stop| self.test_of(seed, stop),
         };
         catches(&request, &trial, settled)
     }

@@ -59,6 +59,7 @@ impl Subject {
             name: name.into(),
             kind,
             element,
+            is_cast: false,
             way: None,
             first: 0,
             count: 1,
