@@ -15,7 +15,7 @@ use crate::values::Values;
 use crate::{Case, Result, runs};
 
 /// How many checks a test has of what the call wrote, and of each level of blocks behind that.
-const MOST_CHECKS: [usize; 2] = [8, 4];
+const MOST_CHECKS: [usize; 2] = [5, 4];
 /// So many more may be for slips.
 const MOST_FOR_SLIPS: usize = 24;
 

@@ -2,8 +2,8 @@
 
 use crate::reading::syntax::{Declaration, calls, declaration, split, statement};
 
-/// In characters.
-const LONGEST_LIST: usize = 100;
+/// In characters, with room for the indent of a table's loop.
+const LONGEST_LIST: usize = 110;
 
 /// A struct with members to set keeps a line of its own.
 pub(super) fn joined(lines: Vec<String>) -> Vec<String> {
