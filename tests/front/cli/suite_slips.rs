@@ -206,3 +206,20 @@ fn no_test_takes_a_first_member_behind_null_or_casts_an_unaligned_buffer() {
     let suite = project.read(SUITE);
     assert!(!suite.contains(", 9);") && suite.contains("_Alignas(16) char arena["), "{suite}");
 }
+
+#[test]
+fn no_test_counts_on_a_far_pointer_or_stores_unaligned_in_a_member() {
+    let source = "struct feed { char *next; unsigned left; char spare[16]; };
+        static char pool[8];
+        void feed_init(struct feed *f) { f->next = pool; f->left = 0; }
+        void feed_sync(struct feed *f) { char *last = f->next + (f->left - 5); f->left = 5 + (last - f->next); }
+        int stamp(unsigned char at) {
+            struct feed own = {0};
+            if (at != 1) return 0;
+            *(unsigned *)(own.spare + at) = 7;
+            return own.spare[1];
+        }";
+    let project = crate::support::Project::new(&[("a.c", source)]);
+    assert_eq!(project.run("test a.c --run").status, 0, "{}", project.read(SUITE));
+    assert!(!project.read(SUITE).contains("stamp(1)"), "{}", project.read(SUITE));
+}

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::capture::Watch;
 use super::code::{Kind, Op, Register, UNSET};
 use super::inputs::object_of;
-use super::memory::{SHARED, address_of, split};
+use super::memory::{NO_LIMIT, SHARED, address_of, split};
 use super::spin::Window;
 use super::translate::translate;
 use super::{End, Engine, Flow};
@@ -215,6 +215,7 @@ impl<'p> Engine<'p> {
             }
             Kind::Gap => {
                 let [left, right] = self.side_by_side([left, right]);
+                self.progress.has_gone_far |= left.abs_diff(right) > u64::from(NO_LIMIT / 2);
                 (left.wrapping_sub(right) as i64 / i64::from(data)) as u64 & u64::MAX >> op.unused_bits
             }
             Kind::CopyBytes => self.copy(left, right, data.into()).map(|()| 0)?,

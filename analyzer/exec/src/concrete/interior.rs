@@ -1,6 +1,6 @@
 //! The numbers behind a scene's handles, as the tested file would name them, and which of them another run changes.
 
-use pathlens_ir::{Name, Scalar, TypeRef};
+use pathlens_ir::{Name, Program, Real, Scalar, TypeRef};
 
 use super::Engine;
 use super::memory::{Life, Mark, moved, split};
@@ -75,7 +75,9 @@ impl Engine<'_> {
                 let differs = |at: &usize| now[*at] != region.bytes[*at] && region.marks[*at] == Mark::SET;
                 let Some(at) = (start..length).find(differs) else { break };
                 let all = leaves(self.program, region.element, (0, true), at as i64..at as i64 + 1, 8);
-                let leaf = all.into_iter().find(|it| region.has_number(it));
+                // C leaves the bits of a NaN open, also where a union shows them as a whole number.
+                let is_open = all.iter().any(|it| region.has_nan(self.program, it));
+                let leaf = all.into_iter().find(|it| !is_open && region.has_number(it));
                 start = leaf.as_ref().map_or(at + 1, |it| it.end() as usize);
                 changes.extend(leaf.and_then(|it| region.inner(&it.steps)));
             }
@@ -94,7 +96,8 @@ impl Engine<'_> {
         let place = self.member(&own.handle(program), &linked.offsets, offset, &variables).ok()?;
         let is_own = linked.offsets.is_empty() || self.is_in_a_block(place);
         let bits = self.load(place, plain_access(ty)).ok()?;
-        (is_own && !self.memory.holds_a_pointer(place)).then_some((linked.ty, bits))
+        (is_own && !self.progress.has_gone_far && !self.memory.holds_a_pointer(place))
+            .then_some((linked.ty, bits))
     }
 
     /// `types` are the one that the pointer is declared to lead to, and the one that its block is used as.
@@ -134,6 +137,12 @@ impl Region {
         is_whole(&leaf.scalar)
             && leaf.bits.is_none()
             && marks.is_some_and(|it| it.iter().all(|it| *it == Mark::SET))
+    }
+
+    fn has_nan(&self, program: &Program, leaf: &Leaf) -> bool {
+        let Scalar::Float { bits } = leaf.scalar else { return false };
+        let bytes = self.bytes.get(leaf.offset as usize..leaf.end() as usize).unwrap_or_default();
+        Real::new(bits, program.target().number(bytes.iter().copied())).is_nan()
     }
 
     /// Those in its first element that lie in no array, each with its address and what it is declared to lead to.

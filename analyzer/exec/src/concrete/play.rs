@@ -30,6 +30,8 @@ pub struct Progress {
     pub allocations: u16,
     /// Whether the code has made a number of a pointer. Only an engine with a layout notes that.
     pub has_seen_an_address: bool,
+    /// Whether it has subtracted pointers so far apart that one may have stuck at its object's edge. Only such an engine notes that.
+    pub(super) has_gone_far: bool,
     /// Whether the call that takes invented arguments has returned.
     pub(super) is_past_inventions: bool,
     /// By their numbers, how far that layout moves objects.

@@ -1,16 +1,16 @@
 //! Loads, stores and copies through pointers, with all their checks.
 
 use super::outside::visit::element_of;
-use pathlens_ir::{Access, CompareOp, Scalar};
+use pathlens_ir::{Access, CompareOp, Scalar, TypeRef};
 use pathlens_solver::{BinaryOp, Node, Term, mask};
 
 use super::outside::guesses::note_touch;
-use crate::FaultKind;
-use crate::inputs::{Kind, Provenance, member_range};
+use crate::inputs::{Kind, Provenance, leaves, member_range};
 use crate::machine::{Detail, Flow, Halt, LONG_REPLAY, Machine};
 use crate::memory::inputs::casts::follow_cast;
 use crate::state::{Block, Cell, Content, Extent, LARGEST_OBJECT, State, Storage};
 use crate::value::{Bits, Calculator, OFFSET_BITS, ObjectId, Pointer, Value};
+use crate::{FaultKind, Step};
 
 /// An access to the first page is through null, whatever member or index was added.
 pub(crate) const NULL_PAGE: u64 = 4096;
@@ -65,14 +65,14 @@ impl<'p> Machine<'p> {
     fn settle_access(&mut self, state: &mut State<'p>, at: Pointer, access: Access) -> Flow<i64> {
         let offset = self.settle(state, at.offset)?;
         if access.bits.is_none() && offset as u64 & (self.size_of(access.ty) - 1) != 0 {
-            self.note_misalignment(state, at.object);
+            self.note_misalignment(state, at.object, offset);
         }
         Ok(offset)
     }
 
     /// A sanitizer stops such an access to an array, unless a packed struct may explain it.
     #[cold]
-    fn note_misalignment(&self, state: &mut State<'p>, object: ObjectId) {
+    fn note_misalignment(&self, state: &mut State<'p>, object: ObjectId, offset: i64) {
         let types = &self.program.unit(state.frame.symbol).types;
         let is_packed = |id| {
             let mut fields =
@@ -80,9 +80,13 @@ impl<'p> Machine<'p> {
             let align = |id| types.layout(id).map_or(1, |it| it.align);
             fields.any(|it| align(it.ty) > align(id))
         };
-        let is_array = element_of(self, &state.memory, object)
-            .is_none_or(|it| self.program.types(it).record(it.id).is_none());
-        if is_array && state.world.caveat.is_none() && !types.ids().any(is_packed) {
+        let is_in_an_array = |ty: TypeRef| {
+            let first = || leaves(self.program, ty, (0, true), offset..offset + 1, 1).pop();
+            self.program.types(ty).record(ty.id).is_none()
+                || first().is_some_and(|it| matches!(it.steps.last(), Some(Step::Index(_))))
+        };
+        let element = element_of(self, &state.memory, object);
+        if state.world.caveat.is_none() && element.is_none_or(is_in_an_array) && !types.ids().any(is_packed) {
             state.note_caveat("it makes an access that is not aligned");
         }
     }

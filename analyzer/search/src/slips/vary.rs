@@ -5,8 +5,12 @@ use pathlens_exec::scene::Argument;
 
 use crate::{Datum, Given, Input, Route, Seed};
 
+/// An input with more values would turn into noise that no shrinking gets through.
+const MOST_VALUES: usize = 512;
+
 /// `None` if nothing has changed.
 pub(super) fn varied(seed: &Seed, random: &mut Rng) -> Option<Seed> {
+    (seed.0.len() <= MOST_VALUES).then_some(())?;
     let (mut changed, share) = (seed.clone(), [0.15, 0.4, 1.0][random.usize(..3)]);
     let mut vary = |own: i128| match random.u8(..4) {
         _ if random.f64() > share => own,

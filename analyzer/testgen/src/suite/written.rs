@@ -132,7 +132,8 @@ impl Suite<'_> {
 
     /// The run of a stored case's input, with the members behind its handles that the case checks.
     pub(crate) fn as_checked(&self, test: &Stored, function: SymbolRef, mut path: Path) -> Path {
-        if path.tests[0].seed.scene().is_some() {
+        // A person may have put further calls before a check.
+        if path.tests[0].seed.scene().is_some() && !test.is_edited {
             path.tests[0].inner = checked_members(self.program, function, test.lines()).unwrap_or_default();
         }
         path
