@@ -40,14 +40,20 @@ impl Shape {
         for mark in text.split("/* pathlens:").skip(1) {
             self.mark_bytes += ("/* pathlens:*/\n".len() + mark.find("*/").unwrap()) as u64;
         }
-        let outside_strings = |line: &str| line.split('"').step_by(2).map(str::len).sum::<usize>();
+        let outside_strings = |line: &str| {
+            line.replace(r"\\", "").replace("\\\"", "").split('"').step_by(2).map(str::len).sum::<usize>()
+        };
         self.wide_lines += text.lines().filter(|it| outside_strings(it) > WIDTH).count();
-        let functions = text.split("\nstatic void ").skip(1).filter_map(|it| it.split_once('('));
-        let functions =
-            Vec::from_iter(functions.map(|(name, rest)| (name, rest.split("\n}").next().unwrap())));
+        // A helper may return its handle.
+        let functions = text.split("\nstatic ").skip(1).filter_map(|it| it.split_once('('));
+        let functions = Vec::from_iter(functions.map(|(head, rest)| {
+            (head.rsplit([' ', '*']).next().unwrap(), rest.split("\n}").next().unwrap())
+        }));
         for (name, body) in functions.iter().filter(|(name, _)| name.starts_with("test_")) {
             self.lengths.push(body.lines().count() + 1);
-            let helpers = functions.iter().filter(|(helper, _)| body.contains(&format!("{helper}(")));
+            let helpers = functions
+                .iter()
+                .filter(|(helper, _)| helper.starts_with("set_up_") && body.contains(&format!("{helper}(")));
             let code = helpers.fold((*body).to_owned(), |code, (_, more)| code + more);
             if let Some(constructors) = constructors_for(source, name, body) {
                 self.with_handle += 1;
